@@ -1,0 +1,52 @@
+//! The two kinds: their types, schemas, the rules for one object, and condition reasons.
+//!
+//! A doc comment on a field is its description in the CRD, so it is written for `kubectl explain`.
+
+mod by_name;
+mod crd;
+mod kubernetes;
+mod queue;
+mod queue_status;
+mod reason;
+pub mod rules;
+mod schema;
+mod selector;
+mod settings;
+mod stored;
+mod sub_cluster;
+mod yarn;
+
+pub use by_name::ByName;
+pub use crd::crds;
+pub use kubernetes::*;
+pub use queue::*;
+pub use queue_status::*;
+pub use reason::*;
+pub use selector::*;
+pub use settings::*;
+pub use stored::{Kind, Stored};
+pub use sub_cluster::*;
+pub use yarn::*;
+
+pub const GROUP: &str = "apportion.dev";
+pub const API_VERSION: &str = "apportion.dev/v1alpha1";
+
+/// The label on every Queue that the controller made.
+pub const AUTO_CREATED_LABEL: &str = "apportion.dev/auto-created";
+
+/// Set to `"true"` on a SubCluster, as an annotation or a label, it holds all enforcement there.
+pub const PAUSED_KEY: &str = "apportion.dev/paused";
+
+/// The partition of nodes without a label.
+pub const DEFAULT_PARTITION: &str = "default";
+
+/// Limits for one tree.
+pub const MAX_PARTITIONS: usize = 32;
+pub const MAX_RESOURCES: usize = 16;
+pub const MAX_SUB_CLUSTERS: usize = 64;
+pub const MAX_LEVELS: usize = 64;
+pub const MAX_QUEUES: usize = 100_000;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,35 @@
+//! The fields that only YARN reads.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{SecretRef, is_default};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct QueueYarn {
+    /// Keys of this queue that are passed on as they are, without the scheduler's prefix and the queue's
+    /// path. Keys that apportion computes are refused.
+    #[serde(skip_serializing_if = "is_default")]
+    pub properties: BTreeMap<String, String>,
+    /// On a root: the scheduler's cluster-wide keys, without its prefix.
+    #[serde(skip_serializing_if = "is_default")]
+    pub global_properties: BTreeMap<String, String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct YarnBackend {
+    /// The ResourceManager's web address, or one for each member of an HA group.
+    #[schemars(length(min = 1, max = 8), inner(length(max = 2048)))]
+    pub urls: Vec<String>,
+    /// The Secret that holds credentials and a CA.
+    pub secret_ref: Option<SecretRef>,
+    /// Cluster-wide keys for this cluster alone. They override the root's yarn.globalProperties.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub properties: BTreeMap<String, String>,
+}
