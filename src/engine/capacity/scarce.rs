@@ -1,0 +1,61 @@
+//! Whole-or-nothing templates: which auto-created children get theirs in a partition.
+
+use super::divide::{Ask, Claim, fine, left_by_amounts};
+use crate::api::Kind;
+use crate::engine::{NodeId, Partition, Tree};
+
+/// One lane of a family: what the parent has, and what its children claim.
+pub struct Offer<'a> {
+    pub available: u64,
+    pub claims: &'a [Claim],
+}
+
+/// The positions among the children of those that are left out. A position past the last child is the next one.
+pub fn left_out(tree: &Tree, partition: &Partition, parent: NodeId, offers: &[Offer<'_>]) -> Vec<usize> {
+    let children = tree.nodes[parent].children.clone();
+    let node = |position: usize| children.clone().nth(position);
+    let is_scarce = |position: &usize| {
+        node(*position).is_none_or(|child| tree.nodes[child].auto.is_some())
+            && offers.iter().any(|offer| !matches!(offer.claims[*position].ask, Ask::Weight { .. }))
+    };
+    let count = offers.first().map_or(0, |offer| offer.claims.len());
+    let mut waiting: Vec<usize> = (0..count).filter(is_scarce).collect();
+    if waiting.is_empty() {
+        return waiting;
+    }
+
+    // For each lane: the base of percentages, and what the other children's needs leave of it.
+    let mut rooms: Vec<(u64, u128)> = offers
+        .iter()
+        .map(|offer| {
+            let left = left_by_amounts(offer.available, offer.claims);
+            let others = (0..count).filter(|position| !is_scarce(position));
+            (
+                left,
+                others.fold(fine(left), |room, position| {
+                    room.saturating_sub(offer.claims[position].fine_need(left))
+                }),
+            )
+        })
+        .collect();
+    waiting.sort_by_cached_key(|&position| {
+        let rank = node(position).map(|child| {
+            let object = &tree.nodes[child].object;
+            let stored = object.status.as_ref().and_then(|status| status.partitions.get(&partition.name));
+            let is_holder = stored.is_some_and(|stored| {
+                stored.absolute_capacity.millionths() > 0 || !stored.guaranteed.is_zero()
+            });
+            (!partition.busy[child], !is_holder, object.seniority().0)
+        });
+        (rank.is_none(), rank)
+    });
+    waiting.retain(|&position| {
+        let need = |lane: usize, left: u64| offers[lane].claims[position].fine_need(left);
+        let fits = rooms.iter().enumerate().all(|(lane, &(left, room))| need(lane, left) <= room);
+        if fits {
+            rooms.iter_mut().enumerate().for_each(|(lane, (left, room))| *room -= need(lane, *left));
+        }
+        !fits
+    });
+    waiting
+}

@@ -1,0 +1,62 @@
+//! A snapshot in, a plan out. No I/O, clock or async.
+//!
+//! ```text
+//! tree -> members -> templates -> inherit -> load -> capacity -> shares -> slices
+//! ```
+//!
+//! Each step reads what the earlier ones left in the [`Tree`]. Limits and routes are worked out on request.
+//! Mistakes never fail a pass: they become [`Finding`]s on the objects that they concern.
+
+mod auto_name;
+mod capacity;
+mod holds;
+mod inherit;
+mod limits;
+mod load;
+mod members;
+mod partition;
+mod plan;
+mod routing;
+mod setting;
+mod shares;
+mod slices;
+mod snapshot;
+mod templates;
+#[cfg(test)]
+pub mod tests;
+mod tree;
+
+pub use auto_name::is_auto_created;
+pub use capacity::{Ask, Binding, Claim, Derivation, Part, Steps};
+pub use members::{Contact, Member};
+pub use partition::{NextChild, Partition, Site, Table};
+pub use plan::{AutoCreated, Detached, Finding, Node, NodeId, Plan, ROOT, TemplateKind, Tree};
+pub use routing::{Candidate, Promised, Request, Routing, Verdict};
+pub use setting::{Level, Resolved, Setting};
+pub use snapshot::{Failure, Namespace, Observation, Reading, Snapshot};
+pub use tree::nearest;
+
+pub fn plan(snapshot: &Snapshot) -> Plan {
+    let (stored_children, declared) = auto_name::sort_out(&snapshot.queues);
+    let forest = tree::attach(&declared);
+    let (members, detached_sub_clusters) = members::join(snapshot, &forest);
+    let mut plan = Plan {
+        trees: Vec::new(),
+        detached: forest.detached,
+        detached_sub_clusters,
+        obsolete: Vec::new(),
+        now: snapshot.now,
+    };
+    plan.trees = templates::expand(forest.trees, members, &stored_children, snapshot);
+    templates::sort_unused(&mut plan, &stored_children);
+    for tree in &mut plan.trees {
+        inherit::inherit(tree);
+        partition::create(tree);
+        load::sum(tree);
+        capacity::distribute(tree);
+        shares::fill(tree);
+        slices::place(tree);
+    }
+    holds::mark(&mut plan);
+    plan
+}

@@ -1,0 +1,147 @@
+//! Fair shares: what each queue should hold now, given everyone's demand.
+//!
+//! A leaf starts with what it wants inside its guarantee. Then each parent, deepest first, is filled up to
+//! its own guarantee. Floats do the filling, and one rounding from the root down makes whole units of it.
+
+mod filling;
+mod tournament;
+
+use super::{NodeId, Partition, ROOT, Table, Tree};
+use crate::api::{MAX_RESOURCES, SchedulingPolicy};
+use crate::units::{ResourceName, round_together, split};
+use filling::{Branch, Filling};
+
+/// A zero guarantee counts as this part of the partition.
+const INFINITESIMAL: f64 = 1e-30;
+/// Under `Fair`, queues that want no memory all have level 0. This much of their other shares breaks the tie.
+const TIE_BREAK: f64 = 1e-9;
+
+pub fn fill(tree: &mut Tree) {
+    for index in 0..tree.partitions.len() {
+        let partition = &tree.partitions[index];
+        if partition.busy[ROOT] {
+            // Most trees count few resources, and short vectors are much faster.
+            let shares = match partition.resources.len() {
+                0..=4 => fair_shares::<4>(tree, partition),
+                _ => fair_shares::<MAX_RESOURCES>(tree, partition),
+            };
+            tree.partitions[index].fair_share = shares;
+        }
+    }
+}
+
+/// What a branch stands for: a busy queue, or the load that sits on a parent itself, which acts as one more
+/// child with the guarantee that the real ones leave.
+#[derive(Clone, Copy)]
+struct Subject {
+    node: NodeId,
+    is_own_load: bool,
+}
+
+impl Subject {
+    fn read(self, tree: &Tree, table: &Table, resource: usize) -> u64 {
+        if self.is_own_load { table.own(tree, self.node, resource) } else { table.get(self.node, resource) }
+    }
+
+    fn ceiling(self, tree: &Tree, partition: &Partition, resource: usize) -> u64 {
+        let demand = self.read(tree, &partition.used, resource).saturating_add(self.read(
+            tree,
+            &partition.pending,
+            resource,
+        ));
+        demand.min(partition.max.get(self.node, resource))
+    }
+}
+
+fn fair_shares<const N: usize>(tree: &Tree, partition: &Partition) -> Table {
+    let resources = 0..partition.resources.len();
+    let mut subjects = vec![Subject { node: ROOT, is_own_load: false }];
+    let mut branches: Vec<Branch<N>> = Vec::new();
+    while let Some(&subject) = subjects.get(branches.len()) {
+        let first_child = subjects.len();
+        let children = tree.nodes[subject.node].children.clone();
+        if !subject.is_own_load && !children.is_empty() {
+            subjects.extend(
+                children
+                    .filter(|&child| partition.busy[child])
+                    .map(|node| Subject { node, is_own_load: false }),
+            );
+            let own = Subject { is_own_load: true, ..subject };
+            subjects.extend(
+                resources.clone().any(|resource| own.ceiling(tree, partition, resource) > 0).then_some(own),
+            );
+        }
+        branches.push(branch(tree, partition, subject, first_child..subjects.len()));
+    }
+    let branches = Filling::run(branches);
+
+    let mut table = Table::zeros(tree.nodes.len(), resources.len());
+    for resource in resources {
+        let ceiling = |index: usize| subjects[index].ceiling(tree, partition, resource);
+        let mut amounts = vec![(branches[ROOT].share[resource].round() as u64).min(ceiling(ROOT))];
+        for (index, branch) in branches.iter().enumerate() {
+            if branch.children.is_empty() {
+                table.add(subjects[index].node, resource, amounts[index]);
+            } else {
+                let children =
+                    branch.children.clone().map(|child| (branches[child].share[resource], ceiling(child)));
+                amounts.extend(round(amounts[index], children));
+            }
+        }
+    }
+    table.sum_upwards(&tree.parents());
+    table
+}
+
+fn branch<const N: usize>(
+    tree: &Tree,
+    partition: &Partition,
+    subject: Subject,
+    children: std::ops::Range<usize>,
+) -> Branch<N> {
+    let vector = |amount: &dyn Fn(usize) -> u64| {
+        std::array::from_fn(
+            |resource| if resource < partition.resources.len() { amount(resource) as f64 } else { 0.0 },
+        )
+    };
+    let read = |table: &Table| vector(&|resource| subject.read(tree, table, resource));
+    let guarantee: [f64; N] = read(&partition.guaranteed);
+    let capacity: [f64; N] = vector(&|resource| partition.capacity[resource]);
+    let mut per_share = std::array::from_fn(|resource| {
+        1.0 / guarantee[resource].max(capacity[resource].max(1.0) * INFINITESIMAL)
+    });
+
+    let parent = if subject.is_own_load { Some(subject.node) } else { tree.nodes[subject.node].parent };
+    let is_fair = parent.is_some_and(|parent| tree.nodes[parent].policy == SchedulingPolicy::Fair);
+    let mut sole_resource = partition.resource(&ResourceName::MEMORY).filter(|_| is_fair);
+    if sole_resource.take_if(|&mut memory| subject.ceiling(tree, partition, memory) == 0).is_some() {
+        per_share = per_share.map(|level: f64| level * TIE_BREAK);
+    }
+    let mut branch = Branch::new(
+        children,
+        guarantee,
+        vector(&|resource| partition.max.get(subject.node, resource)),
+        per_share,
+        sole_resource,
+    );
+    if branch.children.is_empty() {
+        branch.start(read(&partition.used), read(&partition.pending));
+    }
+    branch
+}
+
+/// Whole parts of `total` that stay nearest to the shares, each under its ceiling.
+fn round(total: u64, shares: impl Iterator<Item = (f64, u64)>) -> Vec<u64> {
+    let (mut amounts, remainders): (Vec<u64>, Vec<u64>) = shares
+        .map(|(share, ceiling)| match share as u64 {
+            whole if whole >= ceiling => (ceiling, 0),
+            whole => (whole, (share.fract() * 1e6).round() as u64),
+        })
+        .unzip();
+    let Some(missing) = amounts.iter().try_fold(total, |rest, &amount| rest.checked_sub(amount)) else {
+        return split(total, &amounts);
+    };
+    let open = remainders.iter().filter(|&&remainder| remainder > 0).count();
+    round_together(&mut amounts, &remainders, open.min(missing as usize));
+    amounts
+}

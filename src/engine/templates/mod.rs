@@ -1,0 +1,71 @@
+//! Adds auto-created children to the declared trees.
+
+mod draft;
+mod sources;
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::auto_name::{StoredChild, StoredChildren};
+use super::tree::Attached;
+use super::{Detached, Finding, Member, Plan, Snapshot, Tree};
+use crate::api::{Kind, MAX_LEVELS, Reason};
+use draft::Draft;
+
+pub fn expand(
+    trees: Vec<Vec<Attached<'_>>>,
+    members: Vec<Vec<Member>>,
+    stored: &StoredChildren<'_>,
+    snapshot: &Snapshot,
+) -> Vec<Tree> {
+    let may_have_children =
+        !stored.is_empty() || snapshot.queues.iter().any(|queue| queue.spec.auto_create.is_some());
+    let names = snapshot.queues.iter().filter(|_| may_have_children).map(|queue| queue.name());
+    let declared_names: HashSet<&str> = names.filter(|name| !stored.contains_key(name)).collect();
+    let by_parent = sources::by_parent(stored);
+    let expand_one = |(declared, members): (Vec<Attached<'_>>, Vec<Member>)| {
+        let mut draft = Draft::new(declared, stored, &declared_names);
+        let next_expiry =
+            may_have_children.then(|| sources::add_children(&mut draft, &by_parent, &members, snapshot));
+        let nodes = draft.finish();
+        Tree { nodes, members, partitions: Vec::new(), held: [].into(), next_expiry: next_expiry.flatten() }
+    };
+    trees.into_iter().zip(members).map(expand_one).collect()
+}
+
+/// A stored child that is in no tree is obsolete, unless it only waits for its owner to be mended, or has
+/// lost its owner while it has load.
+pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>) {
+    if stored.is_empty() {
+        return;
+    }
+    let attached: HashSet<&str> =
+        plan.trees.iter().flat_map(|tree| &tree.nodes).map(|node| node.name()).collect();
+    let broken: HashSet<&str> = plan.detached.iter().map(|queue| queue.object.name()).collect();
+    let members = plan.trees.iter().flat_map(|tree| &tree.members);
+    let busy_paths: HashSet<&str> =
+        sources::loaded_paths(members).into_iter().flat_map(path_prefixes).collect();
+    let mut unused: Vec<&StoredChild<'_>> =
+        stored.values().filter(|child| !attached.contains(child.object.name())).collect();
+    unused.sort_by_key(|child| child.object.name());
+
+    let mut waiting = Vec::new();
+    for child in unused {
+        let ancestors = std::iter::successors(Some(child.parent), |name| Some(stored.get(name)?.parent));
+        let owner = ancestors.take(MAX_LEVELS).last().unwrap_or(child.parent);
+        let is_busy = || child.object.stored_path().is_some_and(|path| busy_paths.contains(path));
+        if broken.contains(owner) || (!attached.contains(owner) && is_busy()) {
+            let message = format!("Its owner {owner:?} is missing or in no tree. Mend that Queue.");
+            let finding = Finding { reason: Reason::ParentNotFound, message };
+            waiting.push(Detached { object: Arc::clone(child.object), finding });
+        } else {
+            plan.obsolete.push(Arc::clone(child.object));
+        }
+    }
+    plan.detached.extend(waiting);
+}
+
+fn path_prefixes(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('.').map(|(end, _)| &path[..end]).chain([path])
+}

@@ -1,0 +1,194 @@
+//! Which children a tree should have: from names, namespaces and load.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
+
+use super::draft::Draft;
+use crate::api::{AutoCreate, Kind, MAX_LEVELS};
+use crate::engine::auto_name::{StoredChild, StoredChildren};
+use crate::engine::{Contact, Member, Namespace, ROOT, Snapshot};
+
+type ByParent<'a> = HashMap<&'a str, Vec<StoredChild<'a>>>;
+
+/// A wanted path below a declared queue.
+struct Wish<'a> {
+    below: usize,
+    path: Vec<Cow<'a, str>>,
+    source: Source<'a>,
+}
+
+/// Of two wishes for one child, the earlier source counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Source<'a> {
+    Name,
+    Namespace(&'a str),
+    Load,
+    /// An on-demand child without load, which has not expired. While idle time is stopped it has no clock.
+    Idle(Option<Timestamp>),
+}
+
+pub fn by_parent<'a>(stored: &StoredChildren<'a>) -> ByParent<'a> {
+    let mut by_parent = ByParent::default();
+    stored.values().for_each(|child| by_parent.entry(child.parent).or_default().push(*child));
+    by_parent
+}
+
+pub fn loaded_paths<'a>(members: impl IntoIterator<Item = &'a Member>) -> HashSet<&'a str> {
+    let loads = members.into_iter().flat_map(Member::load);
+    loads.filter(|load| !load.is_idle()).map(|load| load.queue.as_str()).collect()
+}
+
+/// Returns when the next idle child expires.
+pub fn add_children<'a>(
+    draft: &mut Draft<'a>,
+    stored: &ByParent<'a>,
+    members: &[Member],
+    snapshot: &'a Snapshot,
+) -> Option<Timestamp> {
+    let mut wishes = Vec::new();
+    let mut next_expiry = None;
+    for (below, entry) in draft.entries.iter().enumerate() {
+        let Some(spec) = entry.auto_create() else { continue };
+        let mut wish = |path, source| wishes.push(Wish { below, path, source });
+        spec.names.iter().for_each(|name| wish(vec![escape(name).into()], Source::Name));
+        for (namespace, path) in namespace_paths(spec, &snapshot.namespaces) {
+            wish(path, Source::Namespace(&namespace.name));
+        }
+        if spec.on_demand {
+            for (child, path) in
+                descendants(stored, entry.object.name()).filter(|(child, _)| child.is_on_demand())
+            {
+                if let Some((since, expiry)) = idle_time(&child, spec, members, snapshot.now) {
+                    wish(path, Source::Idle(since));
+                    next_expiry = next_expiry.into_iter().chain(expiry).min();
+                }
+            }
+        }
+    }
+    let busy = follow_load(draft, members, &mut wishes);
+    grant(draft, wishes, &busy);
+    next_expiry.filter(|_| draft.entries.iter().any(|entry| entry.idle_since.is_some()))
+}
+
+fn escape(name: &str) -> String {
+    name.replace('.', "_dot_")
+}
+
+fn namespace_paths<'a>(
+    spec: &AutoCreate,
+    namespaces: &'a [Arc<Namespace>],
+) -> Vec<(&'a Namespace, Vec<Cow<'a, str>>)> {
+    let Some(source) = &spec.namespaces else { return Vec::new() };
+    let label = source.group_by_label.as_ref().filter(|_| spec.max_depth() > 1);
+    let selected = namespaces.iter().filter(|namespace| source.selector.matches(&namespace.labels));
+    selected
+        .map(|namespace| {
+            let group = label.and_then(|label| namespace.labels.get(label)).filter(|group| !group.is_empty());
+            let group = group.map(|group| escape(group).into());
+            (&**namespace, group.into_iter().chain([namespace.name.as_str().into()]).collect())
+        })
+        .collect()
+}
+
+/// Every stored child below an object, with its path from there.
+fn descendants<'a>(
+    stored: &ByParent<'a>,
+    top: &str,
+) -> impl Iterator<Item = (StoredChild<'a>, Vec<Cow<'a, str>>)> {
+    let below = |name: &str, path: &[Cow<'a, str>]| -> Vec<_> {
+        let children = stored.get(name).filter(|_| path.len() < MAX_LEVELS).into_iter().flatten();
+        children.map(|child| (*child, [path, &[child.queue_name.into()]].concat())).collect()
+    };
+    let mut stack = below(top, &[]);
+    std::iter::from_fn(move || {
+        let (child, path) = stack.pop()?;
+        stack.extend(below(child.object.name(), &path));
+        Some((child, path))
+    })
+}
+
+/// Since when a child has been idle and when it expires, or `None` if it has. Time stops while a sub-cluster
+/// does not answer, and nothing expires before all have been asked.
+fn idle_time(
+    child: &StoredChild<'_>,
+    spec: &AutoCreate,
+    members: &[Member],
+    now: Timestamp,
+) -> Option<(Option<Timestamp>, Option<Timestamp>)> {
+    let stored = child.object.status.as_ref().and_then(|status| Some(status.idle_since.as_ref()?.0));
+    if members.iter().any(|member| matches!(member.contact, Contact::Unreachable { .. })) {
+        return Some((None, None));
+    }
+    if members.iter().any(|member| member.contact == Contact::Recalled) {
+        return Some((stored, None));
+    }
+    let since = stored.unwrap_or(now);
+    let expiry = since.checked_add(spec.expire_after()).ok();
+    expiry.is_none_or(|expiry| now < expiry).then_some((Some(since), expiry))
+}
+
+/// Keeps every stored child that has load, whatever became of its source, and wishes for on-demand ones.
+/// Returns the entries that it kept.
+fn follow_load<'a>(draft: &mut Draft<'a>, members: &[Member], wishes: &mut Vec<Wish<'a>>) -> HashSet<usize> {
+    let mut paths: Vec<&str> = loaded_paths(members).into_iter().collect();
+    paths.sort_unstable();
+    let mut busy = HashSet::default();
+    for path in paths {
+        let segments: Vec<&str> = path.splitn(MAX_LEVELS + 1, '.').collect();
+        let Some((_, segments)) =
+            segments.split_first().filter(|(root, _)| **root == draft.entries[ROOT].queue_name)
+        else {
+            continue;
+        };
+        let (below, rest) = draft.descend(ROOT, segments);
+        draft.stored_along(below, rest).into_iter().try_fold(below, |parent, child| {
+            draft.add(parent, child.queue_name, true).inspect(|&entry| _ = busy.insert(entry))
+        });
+        if !rest.is_empty() && draft.entries[below].auto_create().is_some_and(|spec| spec.on_demand) {
+            let path = rest.iter().map(|&segment| segment.to_owned().into()).collect();
+            wishes.push(Wish { below, path, source: Source::Load });
+        }
+    }
+    busy
+}
+
+/// Where `maxQueues` is short, children that exist keep their places, the oldest first.
+fn grant<'a>(draft: &mut Draft<'a>, wishes: Vec<Wish<'a>>, busy: &HashSet<usize>) {
+    let mut ranked: Vec<_> = wishes
+        .iter()
+        .map(|wish| {
+            let (below, rest) = draft.descend(wish.below, &wish.path);
+            let stored = draft.stored_along(below, rest);
+            let created =
+                stored.last().filter(|_| stored.len() == rest.len()).map(|child| child.object.seniority().0);
+            (
+                created.is_none(),
+                created,
+                matches!(wish.source, Source::Load | Source::Idle(_)),
+                below,
+                rest,
+                wish.source,
+            )
+        })
+        .collect();
+    ranked.sort_unstable();
+    let mut sourced = busy.clone();
+    let mut idle = Vec::new();
+    for (_, _, is_on_demand, below, rest, source) in ranked {
+        let Some(entry) = draft.request(below, rest, is_on_demand) else { continue };
+        match source {
+            Source::Idle(since) => idle.push((entry, since)),
+            _ => _ = sourced.insert(entry),
+        }
+        if let Source::Namespace(namespace) = source {
+            draft.entries[entry].namespace = Some(namespace);
+        }
+    }
+    for (index, since) in idle {
+        let entry = &mut draft.entries[index];
+        entry.idle_since = since.filter(|_| entry.is_auto && !sourced.contains(&index));
+    }
+}

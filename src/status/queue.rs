@@ -1,0 +1,105 @@
+//! A Queue's status.
+
+use super::conditions::{Clock, Conditions, stored_time};
+use crate::api::{ByName, LoadStatus, PartitionStatus, Queue, QueueStatus, SliceStatus, TemplateStatus};
+use crate::engine::{Detached, Finding, NodeId, Partition, Request, Site, Table, Tree};
+use crate::units::Resources;
+
+pub fn queue(tree: &Tree, id: NodeId, clock: Clock) -> QueueStatus {
+    let node = &tree.nodes[id];
+    let open = tree.partitions.iter().filter(|partition| !partition.keeps_out(id) || partition.busy[id]);
+    let route = node.settings().routing_policy.and_then(|_| tree.route(id, &Request::default()).choice());
+    QueueStatus {
+        path: Some(node.path.clone()),
+        root: Some(tree.name().to_owned()),
+        parent: node.parent.map(|parent| tree.nodes[parent].name().to_owned()),
+        scheduling_policy: Some(node.policy),
+        state: Some(node.state),
+        limits: node.is_leaf().then(|| tree.application_limits(id)),
+        summary: Some(tree.total_guarantee(id).summary()),
+        partitions: open.map(|partition| (&partition.name, figures(tree, id, partition))).collect(),
+        template: node.auto_create().map(|_| template(tree, id)),
+        route: route.map(|member| tree.members[member].name().to_owned()),
+        idle_since: node.auto.as_ref().and_then(|auto| auto.idle_since).map(stored_time),
+        ..verdict(&node.object, &node.findings, clock)
+    }
+}
+
+/// A detached queue has no figures. It keeps its path and root, which tell the family that it has left.
+pub fn detached_queue(detached: &Detached<Queue>, clock: Clock) -> QueueStatus {
+    let stored = detached.object.status.as_ref();
+    QueueStatus {
+        path: stored.and_then(|status| status.path.clone()),
+        root: stored.and_then(|status| status.root.clone()),
+        ..verdict(&detached.object, std::slice::from_ref(&detached.finding), clock)
+    }
+}
+
+fn verdict(object: &Queue, findings: &[Finding], clock: Clock) -> QueueStatus {
+    let generation = object.metadata.generation.unwrap_or(1);
+    let stored = object.status.as_ref().map_or(&[][..], |status| &status.conditions);
+    let mut conditions = Conditions::new(stored, generation, clock);
+    conditions.set_readiness(findings);
+    conditions.set_warnings(findings);
+    QueueStatus {
+        observed_generation: Some(generation),
+        conditions: conditions.finish(),
+        ..QueueStatus::default()
+    }
+}
+
+fn figures(tree: &Tree, id: NodeId, partition: &Partition) -> PartitionStatus {
+    let has_am_limit = tree.nodes[id].is_leaf() && !partition.resources.is_empty();
+    let load = partition.busy[id].then(|| LoadStatus {
+        used: partition.vector(&partition.used, id),
+        pending: partition.vector(&partition.pending, id),
+        fair_share: partition.vector(&partition.fair_share, id),
+        am_limit: has_am_limit.then(|| tree.present_am_limit(id, partition)),
+        active_users: partition.active_users.get(&id).copied(),
+    });
+    let sites = partition.sites.iter().filter(|_| tree.members.len() > 1);
+    let slices =
+        sites.filter_map(|site| Some((tree.members[site.member].name(), slice(id, partition, site)?)));
+    PartitionStatus {
+        absolute_capacity: partition.absolute_capacity(id),
+        absolute_max_capacity: partition.absolute_max_capacity(id),
+        guaranteed: partition.vector(&partition.guaranteed, id),
+        max: partition.vector(&partition.max, id),
+        am_limit: has_am_limit.then(|| tree.am_limit(id, partition)),
+        load: load.map(Box::new),
+        sub_clusters: slices.collect(),
+    }
+}
+
+fn slice(id: NodeId, partition: &Partition, site: &Site) -> Option<SliceStatus> {
+    let tables = [&site.guaranteed, &site.max, &site.used, &site.pending];
+    tables.iter().any(|table| !table.is_zero(id)).then(|| SliceStatus {
+        guaranteed: partition.vector(&site.guaranteed, id),
+        max: partition.vector(&site.max, id),
+        used: unless_zero(partition, &site.used, id),
+        pending: unless_zero(partition, &site.pending, id),
+    })
+}
+
+pub(super) fn unless_zero(partition: &Partition, table: &Table, id: NodeId) -> Resources {
+    if table.is_zero(id) { Resources::default() } else { partition.vector(table, id) }
+}
+
+fn template(tree: &Tree, id: NodeId) -> TemplateStatus {
+    let partitions: ByName<PartitionStatus> = tree
+        .partitions
+        .iter()
+        .filter_map(|partition| {
+            let next = partition.next_child.get(&id).filter(|next| next.fractions.1 > 0)?;
+            let figures = PartitionStatus {
+                absolute_capacity: Partition::percent(next.fractions.0),
+                absolute_max_capacity: Partition::percent(next.fractions.1),
+                guaranteed: next.guaranteed.clone(),
+                max: next.max.clone(),
+                ..PartitionStatus::default()
+            };
+            Some((&partition.name, figures))
+        })
+        .collect();
+    TemplateStatus { partitions }
+}
