@@ -1,0 +1,17 @@
+# One command for each job, the same on a laptop and in CI. docs/development.md explains them.
+.PHONY: build test lint generate
+
+build:
+	cargo build --locked --release
+
+test:
+	cargo test --locked
+
+lint:
+	cargo fmt --check
+	cargo check --locked
+	cargo clippy --locked --all-targets --test '*' -- --deny warnings
+	"$$(scripts/tools.sh shellcheck)" .ci/run scripts/*.sh
+
+generate:
+	APPORTION_REGENERATE=1 cargo test --locked --test cli generated

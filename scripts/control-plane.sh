@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# Runs a throwaway etcd and kube-apiserver on loopback until standard input closes, so that they never outlive
+# whoever started them.
+#
+#   control-plane.sh DIR
+#
+# It writes DIR/kubeconfig and prints "ready". Each line of input is a command, answered by "ready":
+# "stop" kills the API server, and "start" starts it again on the same port.
+set -euo pipefail
+
+dir=$1
+scripts=$(dirname "$0")
+etcd=$("$scripts/tools.sh" etcd)
+apiserver=$("$scripts/tools.sh" kube-apiserver)
+kubectl=$("$scripts/tools.sh" kubectl)
+etcd_pid=
+apiserver_pid=
+
+finish() {
+  for pid in $apiserver_pid $etcd_pid; do
+    kill -KILL "$pid" 2>/dev/null || true
+    wait "$pid" 2>/dev/null || true
+  done
+}
+trap finish EXIT
+
+# The first of three free ports, below the range from which the system picks its own.
+free_ports() {
+  local port
+  while port=$((10000 + RANDOM % 7000 * 3)); do
+    (: <"/dev/tcp/127.0.0.1/$port" || : <"/dev/tcp/127.0.0.1/$((port + 1))" || : <"/dev/tcp/127.0.0.1/$((port + 2))") 2>/dev/null || break
+  done
+  echo "$port"
+}
+
+write_kubeconfig() {
+  cat >"$dir/kubeconfig" <<KUBECONFIG
+apiVersion: v1
+kind: Config
+current-context: throwaway
+contexts: [{name: throwaway, context: {cluster: throwaway, user: admin, namespace: default}}]
+users: [{name: admin, user: {token: $token}}]
+clusters:
+- name: throwaway
+  cluster:
+    server: https://127.0.0.1:$port
+    certificate-authority-data: $(openssl base64 -A -in "$dir/certs/apiserver.crt")
+KUBECONFIG
+}
+
+start_apiserver() {
+  "$apiserver" --etcd-servers "$etcd_url" --bind-address 127.0.0.1 --advertise-address 127.0.0.1 \
+    --secure-port "$port" --cert-dir "$dir/certs" --token-auth-file "$dir/tokens.csv" --authorization-mode RBAC \
+    --service-account-issuer https://kubernetes.default.svc --service-account-key-file "$dir/accounts.key" \
+    --service-account-signing-key-file "$dir/accounts.key" --service-cluster-ip-range 10.0.0.0/24 \
+    --endpoint-reconciler-type none --disable-admission-plugins ServiceAccount \
+    </dev/null >>"$dir/kube-apiserver.log" 2>&1 &
+  apiserver_pid=$!
+  local deadline=$((SECONDS + 180))
+  until [ -s "$dir/certs/apiserver.key" ] && write_kubeconfig &&
+    "$kubectl" --kubeconfig "$dir/kubeconfig" --request-timeout 5s get --raw /readyz >/dev/null 2>&1; do
+    if [ "$SECONDS" -ge "$deadline" ] || ! kill -0 "$apiserver_pid" "$etcd_pid" 2>/dev/null; then
+      echo "The control plane did not start:" >&2
+      tail -n 10 "$dir/etcd.log" "$dir/kube-apiserver.log" >&2
+      exit 1
+    fi
+    sleep 0.5
+  done
+}
+
+mkdir -p "$dir"
+port=$(free_ports)
+etcd_url=http://127.0.0.1:$((port + 1))
+peer_url=http://127.0.0.1:$((port + 2))
+token=t$(openssl rand -hex 16)
+echo "$token,admin,admin,system:masters" >"$dir/tokens.csv"
+openssl genrsa -out "$dir/accounts.key" 2048 2>/dev/null
+
+"$etcd" --data-dir "$dir/etcd" --listen-client-urls "$etcd_url" --advertise-client-urls "$etcd_url" \
+  --listen-peer-urls "$peer_url" --initial-advertise-peer-urls "$peer_url" --initial-cluster "default=$peer_url" \
+  </dev/null >"$dir/etcd.log" 2>&1 &
+etcd_pid=$!
+start_apiserver
+echo ready
+
+while read -r command; do
+  case $command in
+    stop)
+      kill -KILL "$apiserver_pid"
+      wait "$apiserver_pid" 2>/dev/null || true
+      apiserver_pid=
+      ;;
+    start) start_apiserver ;;
+  esac
+  echo ready
+done

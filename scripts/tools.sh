@@ -1,0 +1,103 @@
+#!/usr/bin/env bash
+# Prints the path of a tool that the tests need, and installs it into the cache first if it is not there.
+#
+#   tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck
+#
+# The control plane comes from KUBEBUILDER_ASSETS; else from conda-forge, if micromamba, mamba or conda is
+# present; else from Kubernetes' own envtest archive. APPORTION_CACHE moves the cache.
+set -euo pipefail
+
+cache=${APPORTION_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/apportion}
+platform=$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+
+kubernetes=1.34.3
+envtest=envtest-v1.34.1
+helm=4.2.0
+
+fail() {
+  echo "tools.sh: $*" >&2
+  exit 1
+}
+
+conda_client() {
+  command -v micromamba || command -v mamba || command -v conda
+}
+
+# once DIR COMMAND...: fills DIR by COMMAND, unless that was done before. Parallel tests wait for each other.
+once() {
+  local dir=$1
+  shift
+  [ -e "$dir/.complete" ] && return
+  mkdir -p "$cache"
+  until ln -s $$ "$dir.lock" 2>/dev/null; do
+    kill -0 "$(readlink "$dir.lock")" 2>/dev/null || rm -f "$dir.lock"
+    sleep 1
+  done
+  if [ ! -e "$dir/.complete" ]; then
+    echo "Installing into $dir" >&2
+    rm -rf "$dir"
+    "$@" "$dir" >&2
+    touch "$dir/.complete"
+  fi
+  rm -f "$dir.lock"
+}
+
+# from_conda PACKAGE... DIR
+from_conda() {
+  "$(conda_client)" create --yes --quiet --prefix "${*: -1}" --override-channels --channel conda-forge "${@:1:$#-1}"
+}
+
+# from_archive URL CHECKSUM DIR: unpacks the archive's programs into DIR/bin. CHECKSUM is a SHA-256 or SHA-512,
+# or the URL of a file that starts with one.
+from_archive() {
+  local url=$1 expected=$2 dir=$3 actual
+  mkdir -p "$dir/bin" "$dir/unpacked"
+  curl --fail --silent --show-error --location --output "$dir/archive" "$url" ||
+    fail "cannot download $url; install micromamba, or set KUBEBUILDER_ASSETS to a folder with etcd, kube-apiserver and kubectl"
+  case $expected in
+    *://*) expected=$(curl --fail --silent --show-error --location "$expected" | cut -d' ' -f1) ;;
+  esac
+  actual=$(openssl dgst "-sha$((${#expected} * 4))" -r "$dir/archive" | cut -d' ' -f1)
+  [ "$actual" = "$expected" ] || fail "$url has the checksum $actual, not $expected"
+  tar -xzf "$dir/archive" -C "$dir/unpacked"
+  find "$dir/unpacked" -type f -perm -u+x -exec mv {} "$dir/bin/" \;
+  rm -rf "$dir/archive" "$dir/unpacked"
+}
+
+control_plane() {
+  if [ -n "${KUBEBUILDER_ASSETS:-}" ]; then
+    bin=$KUBEBUILDER_ASSETS
+  elif conda_client >/dev/null; then
+    once "$cache/kubernetes-$kubernetes" from_conda "kubernetes-server=$kubernetes" "kubernetes-client=$kubernetes" etcd
+    bin=$cache/kubernetes-$kubernetes/bin
+  else
+    local url=https://github.com/kubernetes-sigs/controller-tools/releases/download/$envtest/$envtest-$platform.tar.gz
+    local checksum=$url.sha512
+    [ "$platform" = linux-amd64 ] && checksum=c8500090806ed5ce4064eeeb2a5666476a5168c1f4ff0eadd54fe59b22c4baa7
+    once "$cache/$envtest" from_archive "${ENVTEST_URL:-$url}" "${ENVTEST_CHECKSUM:-$checksum}"
+    bin=$cache/$envtest/bin
+  fi
+}
+
+tool=${1:-}
+case $tool in
+  etcd | kube-apiserver | kubectl) control_plane ;;
+  helm)
+    if conda_client >/dev/null; then
+      once "$cache/helm-$helm" from_conda "kubernetes-helm=$helm"
+    else
+      url=https://get.helm.sh/helm-v$helm-$platform.tar.gz
+      once "$cache/helm-$helm" from_archive "$url" "$url.sha256sum"
+    fi
+    bin=$cache/helm-$helm/bin
+    ;;
+  shellcheck)
+    command -v shellcheck && exit
+    conda_client >/dev/null || fail "install shellcheck, or micromamba so that this script can"
+    once "$cache/shellcheck" from_conda shellcheck
+    bin=$cache/shellcheck/bin
+    ;;
+  *) fail "usage: tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck" ;;
+esac
+[ -x "$bin/$tool" ] || fail "$bin has no $tool; if KUBEBUILDER_ASSETS is set, correct or unset it"
+echo "$bin/$tool"

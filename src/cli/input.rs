@@ -1,0 +1,129 @@
+//! The input that all commands share: files, facts, or the cluster.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::anyhow;
+
+use super::{Refused, Verdict, block_on, tell};
+use crate::api::{Kind, SubCluster, SubClusterSpec};
+use crate::controller;
+use crate::engine::{self, Plan, Snapshot};
+use crate::manifest::{self, Manifests, Problem, Severity, Source};
+use crate::units::Resources;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct Input {
+    /// A file, a folder walked whole, or - for standard input; repeatable. Without it, the cluster is read
+    #[arg(short = 'f', long = "filename", value_name = "PATH")]
+    pub files: Vec<PathBuf>,
+    /// Stands in for each tree's SubClusters, as in cpu=100,memory=400Gi
+    #[arg(long, value_name = "RESOURCES")]
+    capacity: Option<Resources>,
+    /// The output of `kubectl get aq,asc,ns -o yaml`, for what manifests cannot know: observed capacity, load,
+    /// ages, stored statuses and namespaces
+    #[arg(long, value_name = "FILE", requires = "files")]
+    facts: Option<PathBuf>,
+    #[command(flatten)]
+    pub cluster: Cluster,
+}
+
+#[derive(clap::Args)]
+pub struct Cluster {
+    /// The kubeconfig file [default: $KUBECONFIG, ~/.kube/config, or the Pod's service account]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig context [default: the current one]
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl Cluster {
+    pub async fn config(&self) -> anyhow::Result<kube::Config> {
+        controller::cluster::config(self.kubeconfig.as_deref(), self.context.clone()).await
+    }
+
+    pub fn snapshot(&self) -> anyhow::Result<Snapshot> {
+        block_on(async { controller::cluster::snapshot(self.config().await?).await })
+    }
+}
+
+/// A plan, and the manifests that it came from.
+pub struct Planned {
+    pub plan: Plan,
+    pub manifests: Manifests,
+}
+
+impl Input {
+    pub fn plan(&self) -> anyhow::Result<Planned> {
+        let manifests = if self.files.is_empty() {
+            self.cluster
+                .snapshot()
+                .map_err(|error| anyhow!("{error:#}. To read files instead, pass -f PATH"))?
+                .into()
+        } else {
+            read(&self.files, self.facts()?.as_ref())?
+        };
+        Ok(self.plan_of(manifests))
+    }
+
+    pub fn facts(&self) -> anyhow::Result<Option<Snapshot>> {
+        let read = |path: &PathBuf| anyhow::Ok(manifest::read_facts(&Source::open(path)?).map_err(Refused)?);
+        self.facts.as_ref().map(read).transpose()
+    }
+
+    pub fn plan_of(&self, mut manifests: Manifests) -> Planned {
+        let snapshot = &mut manifests.snapshot;
+        if let Some(capacity) = &self.capacity {
+            let roots = snapshot.queues.iter().filter(|queue| queue.spec.parent.is_none());
+            snapshot.sub_clusters = roots.map(|root| stand_in(root.name(), capacity)).collect();
+        }
+        snapshot.now = jiff::Timestamp::now();
+        Planned { plan: engine::plan(snapshot), manifests }
+    }
+}
+
+pub fn read(paths: &[PathBuf], facts: Option<&Snapshot>) -> anyhow::Result<Manifests> {
+    let sources: anyhow::Result<Vec<_>> = paths.iter().map(|path| Source::open_all(path)).collect();
+    let mut manifests = manifest::read(&sources?.concat()).map_err(Refused)?;
+    if let Some(facts) = facts {
+        manifest::apply_facts(&mut manifests.snapshot, facts).map_err(|message| anyhow!(message))?;
+    }
+    Ok(manifests)
+}
+
+fn stand_in(root: &str, capacity: &Resources) -> Arc<SubCluster> {
+    let mut spec = SubClusterSpec { root: root.to_owned(), ..SubClusterSpec::default() };
+    spec.pool.capacity = capacity.clone();
+    Arc::new(SubCluster::new(root, spec))
+}
+
+impl Planned {
+    /// Writes every error and warning to standard error, each at its place in the files.
+    pub fn tell_findings(&self) {
+        let findings = self.plan.findings().map(|(kind, name, finding)| Problem {
+            severity: if finding.reason.is_error() { Severity::Error } else { Severity::Warning },
+            message: format!("{kind} {name:?}: {}: {}", finding.reason, finding.message),
+            location: self.manifests.locate(kind, name, finding.reason),
+        });
+        let members = self.plan.trees.iter().flat_map(|tree| &tree.members);
+        let unobserved = members.filter(|member| member.is_unobserved()).map(|member| {
+            format!("the capacity of SubCluster {:?} is observed, so files cannot tell it; pass --facts or --capacity", member.name())
+        });
+        let empty = self.manifests.snapshot.queues.is_empty().then(|| "the input has no Queue".to_owned());
+        let notes = unobserved.chain(empty).map(|message| Problem {
+            severity: Severity::Note,
+            message,
+            location: None,
+        });
+        let mut problems: Vec<Problem> = findings.chain(notes).collect();
+        problems.sort_by_key(|problem| problem.severity);
+        tell(&problems);
+    }
+
+    pub fn verdict(&self, is_strict: bool) -> Verdict {
+        let is_unsound = self.plan.findings().any(|(_, _, finding)| is_strict || finding.reason.is_error());
+        if is_unsound { Verdict::Unsound } else { Verdict::Sound }
+    }
+}

@@ -1,0 +1,112 @@
+//! Arguments and exit codes, one file a command.
+
+mod completions;
+mod crds;
+mod input;
+mod plan;
+
+use std::io::{BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::manifest::{Problem, Severity};
+use crate::report;
+
+/// Keeps a queue tree in Git, turns it into exact capacities, and makes YARN and Kueue enforce them.
+#[derive(Parser)]
+#[command(name = "apportion", version, max_term_width = 110, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 sound; 1 the trees have an error, or with --strict a warning; 2 the input \
+                          could not be read, or the API server would refuse it.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the tree with its figures, errors and warnings
+    Plan(plan::Arguments),
+    /// Print the CustomResourceDefinitions
+    Crds,
+    /// Print a completion script for a shell
+    Completions(completions::Arguments),
+}
+
+/// How a command that ran to its end found its input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Sound,
+    Unsound,
+}
+
+/// Input that cannot be used, with every reason.
+#[derive(Debug, thiserror::Error)]
+#[error("the input has mistakes")]
+struct Refused(Vec<Problem>);
+
+pub fn main() -> ExitCode {
+    // Fails only if a provider is installed already.
+    _ = rustls::crypto::ring::default_provider().install_default();
+    let arguments =
+        Arguments::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    let outcome = match arguments.command {
+        Command::Plan(arguments) => plan::run(&arguments),
+        Command::Crds => crds::run(),
+        Command::Completions(arguments) => completions::run(&arguments),
+    };
+    match outcome {
+        Ok(Verdict::Sound) => ExitCode::SUCCESS,
+        Ok(Verdict::Unsound) => ExitCode::from(1),
+        Err(error) => {
+            match error.downcast::<Refused>() {
+                Ok(Refused(problems)) => tell(&problems),
+                Err(error) => tell(&[Problem {
+                    severity: Severity::Error,
+                    message: format!("{error:#}"),
+                    location: None,
+                }]),
+            }
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Linked as `kubectl-apportion`, it is a kubectl plugin, and its help says so.
+fn command() -> clap::Command {
+    let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+    let is_plugin = program.file_stem().is_some_and(|name| name == "kubectl-apportion");
+    Arguments::command().bin_name(if is_plugin { "kubectl apportion" } else { "apportion" })
+}
+
+/// Writes to standard error. If that fails there is nowhere left to say so.
+fn tell(problems: &[Problem]) {
+    _ = report::problems::write(problems, &mut anstream::stderr().lock());
+}
+
+/// Writes data to standard output as it is.
+fn print(
+    write: impl FnOnce(&mut BufWriter<std::io::StdoutLock<'static>>) -> std::io::Result<()>,
+) -> anyhow::Result<()> {
+    print_to(std::io::stdout().lock(), write)
+}
+
+/// A closed pipe, as after `| head`, ends the output quietly and leaves the exit code alone.
+fn print_to<W: Write>(
+    out: W,
+    write: impl FnOnce(&mut BufWriter<W>) -> std::io::Result<()>,
+) -> anyhow::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::new(error).context("cannot write the output"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Runs the part of a command that needs the network.
+fn block_on<T>(future: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(future)
+}

@@ -1,0 +1,92 @@
+//! Finding the cluster, and reading it once.
+
+use std::fmt::Debug;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use k8s_openapi::api::core::v1;
+use kube::api::{ListParams, PartialObjectMeta};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Api, Client, Config, Resource};
+use serde::de::DeserializeOwned;
+
+use crate::api::{Queue, Stored, SubCluster};
+use crate::engine::{Namespace, Snapshot};
+
+const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub async fn config(kubeconfig: Option<&Path>, context: Option<String>) -> anyhow::Result<Config> {
+    let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+    let mut config = match kubeconfig {
+        Some(path) => {
+            let file = Kubeconfig::read_from(path)
+                .with_context(|| format!("cannot read the kubeconfig {}", path.display()))?;
+            Config::from_custom_kubeconfig(file, &options).await.context("cannot use the kubeconfig")?
+        }
+        None if options.context.is_some() => {
+            Config::from_kubeconfig(&options).await.context("cannot use the kubeconfig")?
+        }
+        None => Config::infer().await.map_err(|error| {
+            anyhow!(
+                "no cluster is configured: set KUBECONFIG or pass --kubeconfig, or run in a Pod ({error})"
+            )
+        })?,
+    };
+    config.connect_timeout = Some(Duration::from_secs(10));
+    // The client's own retries can block for minutes, and would send a write after the lease has gone.
+    config.default_retry = false;
+    Ok(config)
+}
+
+/// An error from reading one of our kinds, with the way out.
+pub fn explain(error: &kube::Error, plural: &str) -> anyhow::Error {
+    match error {
+        kube::Error::Api(status) if status.is_not_found() => anyhow!(
+            "the cluster has no {plural}.apportion.dev: install the CRDs with the chart, or with `apportion crds | kubectl \
+             apply --server-side -f -`"
+        ),
+        kube::Error::Api(status) => anyhow!("cannot list {plural}: {}", status.message),
+        other => {
+            anyhow!("cannot reach the cluster: check the kubeconfig's server, and that it is up ({other})")
+        }
+    }
+}
+
+/// What the cluster holds now. Namespaces are read only if some queue selects them.
+pub async fn snapshot(config: Config) -> anyhow::Result<Snapshot> {
+    let client = Client::try_from(config).context("cannot use the kubeconfig")?;
+    let queues = list(&client, |Stored::<Queue>(queue)| Some(queue)).await?;
+    let sub_clusters = list(&client, |Stored::<SubCluster>(sub_cluster)| Some(sub_cluster)).await?;
+    let mut snapshot = Snapshot { queues, sub_clusters, ..Snapshot::default() };
+    if snapshot
+        .queues
+        .iter()
+        .any(|queue| queue.spec.auto_create.as_ref().is_some_and(|spec| spec.namespaces.is_some()))
+    {
+        let convert =
+            |namespace: PartialObjectMeta<v1::Namespace>| Namespace::from_metadata(namespace.metadata);
+        snapshot.namespaces = list(&client, convert).await?;
+    }
+    Ok(snapshot)
+}
+
+async fn list<K, T>(client: &Client, convert: impl Fn(K) -> Option<T>) -> anyhow::Result<Vec<Arc<T>>>
+where
+    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug,
+{
+    let api = Api::<K>::all(client.clone());
+    let (mut objects, mut parameters) = (Vec::new(), ListParams::default().limit(500));
+    loop {
+        let page = tokio::time::timeout(PAGE_TIMEOUT, api.list(&parameters))
+            .await
+            .context("the cluster does not answer")?;
+        let page = page.map_err(|error| explain(&error, &K::plural(&())))?;
+        objects.extend(page.items.into_iter().filter_map(&convert).map(Arc::new));
+        parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if parameters.continue_token.is_none() {
+            return Ok(objects);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Watch, snapshot, plan, write what differs.
+
+pub mod cluster;

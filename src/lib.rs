@@ -1,0 +1,19 @@
+//! apportion keeps a queue tree in Git, turns it into exact capacities, and makes YARN and Kueue enforce them.
+//!
+//! The contract is the CRDs, the command line and its JSON; this library is only the program's body.
+//! `docs/architecture.md` explains the modules, and the order in which they may import each other.
+
+mod api;
+mod backend;
+mod cli;
+mod controller;
+mod engine;
+mod manifest;
+mod report;
+mod status;
+mod units;
+
+/// Runs the `apportion` command with the process's arguments.
+pub fn main() -> std::process::ExitCode {
+    cli::main()
+}

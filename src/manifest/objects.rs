@@ -1,0 +1,219 @@
+//! Picks apportion's objects, and namespaces, out of YAML documents.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use kube::core::ObjectMeta;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::check::Checker;
+use super::yaml::{self, Document, Places};
+use super::{Location, Problem, Source};
+use crate::api::{GROUP, Kind, Queue, Reason, SubCluster};
+use crate::engine::{Namespace, Snapshot, nearest};
+
+const KINDS: [&str; 2] = ["Queue", "SubCluster"];
+
+/// Objects, and where each was written.
+#[derive(Default)]
+pub struct Manifests {
+    pub snapshot: Snapshot,
+    origins: HashMap<(&'static str, String), Origin>,
+}
+
+struct Origin {
+    source: Arc<Source>,
+    places: Places,
+    /// Its position in the snapshot's list of that kind.
+    index: usize,
+}
+
+/// Reads every source, and reports all mistakes at once.
+pub fn read(sources: &[Arc<Source>]) -> Result<Manifests, Vec<Problem>> {
+    let (checker, mut manifests, mut problems) = (Checker::new(), Manifests::default(), Vec::new());
+    for source in sources {
+        let first = problems.len();
+        each_object(source, &mut problems, |document, problems| {
+            manifests.add(source, document, &checker, problems)
+        });
+        problems[first..]
+            .sort_by_key(|problem| problem.location.as_ref().map(|location| location.span.start));
+    }
+    if problems.is_empty() { Ok(manifests) } else { Err(problems) }
+}
+
+/// Passes on each document, and for a `List` each item.
+pub(super) fn each_object(
+    source: &Arc<Source>,
+    problems: &mut Vec<Problem>,
+    mut take: impl FnMut(Document, &mut Vec<Problem>),
+) {
+    yaml::read(source, problems, |document, problems| {
+        let mut stack = vec![document];
+        while let Some(Document { mut value, mut places }) = stack.pop() {
+            let is_list = value["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));
+            match value.get_mut("items").filter(|_| is_list).and_then(Value::as_array_mut) {
+                Some(items) => {
+                    let items_place = places.inner.iter_mut().find(|(key, _)| key == "items");
+                    let item_places =
+                        items_place.map(|(_, place)| std::mem::take(&mut place.inner)).unwrap_or_default();
+                    let mut item_places = item_places.into_iter().map(|(_, place)| place);
+                    let items = items
+                        .drain(..)
+                        .map(|value| Document { value, places: item_places.next().unwrap_or_default() });
+                    stack.extend(items.collect::<Vec<_>>().into_iter().rev());
+                }
+                None => take(Document { value, places }, problems),
+            }
+        }
+    });
+}
+
+/// What a document is.
+pub(super) enum Sort {
+    Ours(&'static str),
+    Namespace,
+    Foreign,
+}
+
+/// A slip in `kind` or `apiVersion` must not pass for somebody else's object. An error names the field.
+pub(super) fn sort(object: &Value) -> Result<Sort, (&'static str, String)> {
+    let (kind, version) = (object["kind"].as_str(), object["apiVersion"].as_str());
+    let is_our_group = version
+        .is_some_and(|version| nearest(version.split('/').next().unwrap_or_default(), [GROUP]).is_some());
+    let has_no_group = version.is_none_or(|version| !version.contains('/'));
+    match (kind, KINDS.into_iter().find(|ours| kind == Some(ours))) {
+        (_, Some(ours)) if is_our_group || has_no_group => Ok(Sort::Ours(ours)),
+        (Some("Namespace"), _) if version == Some("v1") => Ok(Sort::Namespace),
+        (Some(kind), _) if is_our_group => {
+            let hint = nearest(kind, KINDS).map(|meant| format!("; did you mean {meant}?"));
+            Err(("kind", format!("kind must be Queue or SubCluster{}", hint.unwrap_or_default())))
+        }
+        (None, _) if is_our_group || object.get("metadata").is_some() || object.get("spec").is_some() => {
+            Err(("apiVersion", "this object has no kind; add one, such as kind: Queue".to_owned()))
+        }
+        _ if object.is_object() || object.is_array() => Ok(Sort::Foreign),
+        _ => Err(("", "this is not a Kubernetes object, which is a map with apiVersion and kind".to_owned())),
+    }
+}
+
+pub(super) fn namespace(object: &Value) -> Result<Option<Namespace>, String> {
+    let metadata = ObjectMeta::deserialize(&object["metadata"])
+        .map_err(|error| format!("Namespace: {error}; put label values in quotes"))?;
+    if metadata.name.is_none() {
+        return Err("Namespace: metadata.name is required".to_owned());
+    }
+    Ok(Namespace::from_metadata(metadata))
+}
+
+impl Manifests {
+    fn add(
+        &mut self,
+        source: &Arc<Source>,
+        mut document: Document,
+        checker: &Checker,
+        problems: &mut Vec<Problem>,
+    ) {
+        let places = std::mem::take(&mut document.places);
+        let mut refuse = |path: &[&str], message: String| {
+            problems.push(Problem::error(source, places.find(path).span.clone(), message))
+        };
+        let kind = match sort(&document.value) {
+            Ok(Sort::Ours(kind)) => kind,
+            Ok(Sort::Foreign) => return,
+            Ok(Sort::Namespace) => match namespace(&document.value) {
+                Ok(namespace) => return self.snapshot.namespaces.extend(namespace.map(Arc::new)),
+                Err(message) => return refuse(&["metadata"], message),
+            },
+            Err((field, message)) => return refuse(&[field], message),
+        };
+        let name = document.value["metadata"]["name"].as_str().unwrap_or_default().to_owned();
+        let mistakes = checker.check(kind, &mut document.value);
+        for mistake in &mistakes {
+            let path: Vec<&str> = mistake.path.iter().map(String::as_str).collect();
+            let joint = if mistake.message.starts_with("must ") || mistake.message.starts_with("is ") {
+                ""
+            } else {
+                ":"
+            };
+            refuse(&path, format!("{kind} {name:?}: {}{joint} {}", field_path(&path), mistake.message));
+        }
+        if !mistakes.is_empty() {
+            return;
+        }
+        let earlier = self.origins.get(&(kind, name.clone()));
+        let added = match kind {
+            "Queue" => add::<Queue>(&mut self.snapshot.queues, &document.value, earlier),
+            _ => add::<SubCluster>(&mut self.snapshot.sub_clusters, &document.value, earlier),
+        };
+        match added {
+            Ok(index) => {
+                _ = self.origins.entry((kind, name)).or_insert(Origin {
+                    source: Arc::clone(source),
+                    places,
+                    index,
+                })
+            }
+            Err(message) => refuse(&["metadata", "name"], format!("{kind} {name:?}: {message}")),
+        }
+    }
+
+    /// The field that a finding is most likely about.
+    pub fn locate(&self, kind: &'static str, name: &str, reason: Reason) -> Option<Location> {
+        let Origin { source, places, .. } = self.origins.get(&(kind, name.to_owned()))?;
+        let field = match reason {
+            Reason::ParentNotFound | Reason::Cycle => "parent",
+            Reason::RootNotFound => "root",
+            Reason::DuplicatePath => "queueName",
+            Reason::PolicyNotAllowed => "schedulingPolicy",
+            Reason::NotPlaced => "subClusters",
+            Reason::PartitionNotInParent => "partitions",
+            _ => "",
+        };
+        let spec = places.find(&["spec"]);
+        let place = spec
+            .inner
+            .iter()
+            .find(|(key, _)| key == field)
+            .map_or_else(|| places.find(&["metadata", "name"]), |(_, place)| place);
+        Some(Location { source: Arc::clone(source), span: place.span.clone() })
+    }
+}
+
+/// A status is left out, as the API server leaves it out when it creates an object.
+fn add<K: Kind>(objects: &mut Vec<Arc<K>>, value: &Value, earlier: Option<&Origin>) -> Result<usize, String> {
+    let mut metadata =
+        ObjectMeta::deserialize(&value["metadata"]).map_err(|error| format!("metadata: {error}"))?;
+    (metadata.namespace, metadata.managed_fields) = (None, None);
+    let spec = value
+        .get("spec")
+        .map_or_else(|| Ok(K::Spec::default()), K::Spec::deserialize)
+        .map_err(|error| format!("spec: {error}"))?;
+    match earlier {
+        None => {
+            objects.push(Arc::new(K::from_parts(metadata, spec, None)));
+            Ok(objects.len() - 1)
+        }
+        Some(earlier) if *objects[earlier.index].spec() == spec => Ok(earlier.index),
+        Some(Origin { source, places, .. }) => {
+            let other = Location {
+                source: Arc::clone(source),
+                span: places.find(&["metadata", "name"]).span.clone(),
+            };
+            Err(format!("is also defined, differently, at {other}; remove or rename one"))
+        }
+    }
+}
+
+fn field_path(path: &[&str]) -> String {
+    let step = |key: &&str| if key.parse::<usize>().is_ok() { format!("[{key}]") } else { format!(".{key}") };
+    path.iter().map(step).collect::<String>().trim_start_matches('.').to_owned()
+}
+
+/// Objects that came from no file.
+impl From<Snapshot> for Manifests {
+    fn from(snapshot: Snapshot) -> Self {
+        Self { snapshot, origins: HashMap::default() }
+    }
+}

@@ -1,0 +1,241 @@
+//! YAML text to JSON values, as kubectl converts it, with the place of every value.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde_json::{Map, Value};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span, StrInput};
+use smol_str::SmolStr;
+
+use super::{Problem, Source};
+
+const MAX_DEPTH: usize = 100;
+/// Values that aliases may add to one file, beyond one for each of its bytes.
+const MAX_ALIASED: usize = 1_000_000;
+
+#[derive(Debug, Clone, Default)]
+pub struct Document {
+    pub value: Value,
+    pub places: Places,
+}
+
+/// Where a value stands, and the same for all inside it. A list's keys are its indexes.
+#[derive(Debug, Clone, Default)]
+pub struct Places {
+    /// A field's key, and its value too where that is a scalar.
+    pub span: Range<usize>,
+    pub inner: Vec<(SmolStr, Places)>,
+}
+
+impl Places {
+    /// The place of a path, or else of as much of it as exists.
+    pub fn find(&self, path: &[impl AsRef<str>]) -> &Self {
+        let mut place = self;
+        for key in path.iter().map(AsRef::as_ref) {
+            let by_index = key
+                .parse()
+                .ok()
+                .and_then(|index: usize| place.inner.get(index))
+                .filter(|(other, _)| other == key);
+            let Some((_, inner)) = by_index.or_else(|| place.inner.iter().find(|(other, _)| other == key))
+            else {
+                break;
+            };
+            place = inner;
+        }
+        place
+    }
+
+    fn count(&self) -> usize {
+        1 + self.inner.iter().map(|(_, inner)| inner.count()).sum::<usize>()
+    }
+
+    fn depth(&self) -> usize {
+        1 + self.inner.iter().map(|(_, inner)| inner.depth()).max().unwrap_or(0)
+    }
+}
+
+/// Passes on each document that is not empty. A syntax error ends the file.
+pub fn read(
+    source: &Arc<Source>,
+    problems: &mut Vec<Problem>,
+    mut take: impl FnMut(Document, &mut Vec<Problem>),
+) {
+    let mut reader = Reader {
+        source,
+        parser: Parser::new_from_str(&source.text),
+        anchors: HashMap::default(),
+        alias_budget: MAX_ALIASED + source.text.len(),
+        problems: Vec::new(),
+    };
+    loop {
+        let document = reader.document();
+        problems.append(&mut reader.problems);
+        match document {
+            Ok(Some(document)) if document.value.is_null() => {}
+            Ok(Some(document)) => take(document, problems),
+            Ok(None) => return,
+            Err(problem) => return problems.push(problem),
+        }
+    }
+}
+
+struct Reader<'a> {
+    source: &'a Arc<Source>,
+    parser: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, Document>,
+    alias_budget: usize,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Reader<'a> {
+    fn event(&mut self) -> Result<Option<(Event<'a>, Span)>, Problem> {
+        let event = self.parser.find(|event| !matches!(event, Ok((Event::Comment { .. }, _)))).transpose();
+        event.map_err(|error| {
+            let offset = error.marker().byte_offset().unwrap_or(0);
+            let line = &self.source.text[self.source.line_at(offset).1];
+            let hint =
+                if line.contains("{{") { "; render a template first, as with helm template" } else { "" };
+            Problem::error(
+                self.source,
+                offset..offset,
+                format!("this is not valid YAML: {}{hint}", error.info()),
+            )
+        })
+    }
+
+    fn document(&mut self) -> Result<Option<Document>, Problem> {
+        while let Some((event, _)) = self.event()? {
+            if matches!(event, Event::DocumentStart { .. }) {
+                return self.node(0);
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` at the end of the list or map around it.
+    fn node(&mut self, depth: usize) -> Result<Option<Document>, Problem> {
+        let Some((event, span)) = self.event()? else { return Ok(None) };
+        let span = span.byte_range().unwrap_or_default();
+        let too_deep = |source| {
+            Problem::error(source, span.clone(), format!("the YAML is nested deeper than {MAX_DEPTH} levels"))
+        };
+        let mut node = match &event {
+            _ if depth > MAX_DEPTH => return Err(too_deep(self.source)),
+            Event::Scalar { value, style, tag, .. } => {
+                let is_text = !matches!(style, ScalarStyle::Plain { .. })
+                    || tag.as_ref().is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let value = if is_text { Value::from(value.as_ref()) } else { plain_scalar(value) };
+                Document { value, places: Places::default() }
+            }
+            Event::SequenceStart { .. } => self.list(depth)?,
+            Event::MappingStart { .. } => self.map(depth)?,
+            Event::Alias { anchor_id, .. } => {
+                let refuse = |message: &str| Problem::error(self.source, span.clone(), message);
+                let anchored = self
+                    .anchors
+                    .get(anchor_id)
+                    .ok_or_else(|| refuse("an alias cannot stand inside its own anchor"))?;
+                let budget = self.alias_budget.checked_sub(anchored.places.count());
+                self.alias_budget = budget
+                    .ok_or_else(|| refuse("aliases expand to over a million values; write them out"))?;
+                if depth + anchored.places.depth() > MAX_DEPTH {
+                    return Err(too_deep(self.source));
+                }
+                anchored.clone()
+            }
+            _ => return Ok(None),
+        };
+        node.places.span = span;
+        if let Some(anchor) = event.anchor_id() {
+            self.anchors.insert(anchor, node.clone());
+        }
+        Ok(Some(node))
+    }
+
+    fn list(&mut self, depth: usize) -> Result<Document, Problem> {
+        let (mut items, mut places) = (Vec::new(), Places::default());
+        while let Some(item) = self.node(depth + 1)? {
+            places.inner.push((smol_str::format_smolstr!("{}", items.len()), item.places));
+            items.push(item.value);
+        }
+        Ok(Document { value: items.into(), places })
+    }
+
+    fn map(&mut self, depth: usize) -> Result<Document, Problem> {
+        let (mut fields, mut places, mut merged) = (Map::new(), Places::default(), Vec::new());
+        while let Some(key) = self.node(depth + 1)? {
+            let Document { value, places: mut place } = self.node(depth + 1)?.unwrap_or_default();
+            let end = if value.is_object() || value.is_array() || value.is_null() {
+                key.places.span.end
+            } else {
+                place.span.end
+            };
+            place.span = key.places.span.start..end.max(key.places.span.end);
+            let name = match key.value {
+                Value::String(name) => name,
+                Value::Object(_) | Value::Array(_) => {
+                    let message = "a key must be plain text; if this is a template, render it first, as with helm template";
+                    return Err(Problem::error(self.source, key.places.span, message));
+                }
+                other => other.to_string(),
+            };
+            if name == "<<" {
+                merged.push(Document { value, places: place });
+            } else if fields.contains_key(&name) {
+                let message =
+                    format!("{name:?} is set twice here; remove one, or part two objects with a line of ---");
+                self.problems.push(Problem::error(self.source, place.span, message));
+            } else {
+                places.inner.push((name.as_str().into(), place));
+                fields.insert(name, value);
+            }
+        }
+        for Document { value, places: place } in merged {
+            let maps = if let Value::Array(maps) = value { maps } else { vec![value] };
+            for map in maps {
+                let Value::Object(inherited) = map else {
+                    return Err(Problem::error(self.source, place.span, "<< takes a map, or a list of maps"));
+                };
+                inherited.into_iter().for_each(|(name, value)| _ = fields.entry(name).or_insert(value));
+            }
+            places.inner.extend(place.inner);
+        }
+        places.inner.shrink_to_fit();
+        Ok(Document { value: fields.into(), places })
+    }
+}
+
+/// kubectl reads YAML 1.1, where a bare `no` is a boolean and `010` is octal.
+fn plain_scalar(text: &str) -> Value {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => true.into(),
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => false.into(),
+        _ if text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
+            number(&text.replace('_', "")).unwrap_or_else(|| text.into())
+        }
+        _ => text.into(),
+    }
+}
+
+fn number(text: &str) -> Option<Value> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    let prefixes = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8), ("", 10)];
+    let integer = prefixes.into_iter().find_map(|(prefix, radix)| {
+        let digits = unsigned.strip_prefix(prefix).filter(|digits| !digits.starts_with(['+', '-']))?;
+        i64::from_str_radix(digits, radix).ok()
+    });
+    if let Some(integer) = integer {
+        return Some((sign * integer).into());
+    }
+    // JSON has no `2.0`, so a whole float reaches the server as an integer.
+    let float = text.parse::<f64>().ok().filter(|float| float.is_finite())?;
+    Some(if float.fract() == 0.0 && float.abs() < i64::MAX as f64 {
+        (float as i64).into()
+    } else {
+        float.into()
+    })
+}

@@ -1,0 +1,42 @@
+//! Problems in files, in the style of a compiler.
+
+use std::io::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::printable;
+use crate::manifest::{Location, Problem, Severity};
+
+/// Later problems get one line each.
+const MAX_SNIPPETS: usize = 50;
+/// A longer line, as in minified JSON, is not shown.
+const MAX_LINE_BYTES: usize = 2000;
+
+/// Writes colours, which an `anstream` writer strips where they are not wanted.
+pub fn write(problems: &[Problem], out: &mut impl Write) -> std::io::Result<()> {
+    let renderer = Renderer::styled();
+    for (index, problem) in problems.iter().enumerate() {
+        let level = match problem.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let snippet = problem.location.as_ref().filter(|_| index < MAX_SNIPPETS).and_then(snippet);
+        let title = match (&snippet, &problem.location) {
+            (None, Some(location)) => format!("{location}: {}", problem.message),
+            _ => problem.message.clone(),
+        };
+        let gap = if snippet.is_some() { "\n" } else { "" };
+        let group = Group::with_title(level.primary_title(printable(&title).into_owned())).elements(snippet);
+        writeln!(out, "{}{gap}", renderer.render(&[group]))?;
+    }
+    Ok(())
+}
+
+fn snippet(Location { source, span }: &Location) -> Option<Snippet<'_, annotate_snippets::Annotation<'_>>> {
+    let (number, line) = source.line_at(span.start);
+    let text = source.text.get(line.clone()).filter(|text| text.len() <= MAX_LINE_BYTES)?.trim_end();
+    let within = |offset: usize| text.floor_char_boundary(offset.saturating_sub(line.start));
+    let annotation = AnnotationKind::Primary.span(within(span.start)..within(span.end));
+    Some(Snippet::source(text).line_start(number).path(printable(&source.name)).annotation(annotation))
+}

@@ -1,0 +1,11 @@
+//! The commands, without a cluster.
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    reason = "a helper fails its test by panicking"
+)]
+
+mod generated;
+#[path = "../support/mod.rs"]
+mod support;

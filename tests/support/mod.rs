@@ -1,0 +1,66 @@
+//! What the test programs share: the binary, a real control plane, and polling.
+#![allow(dead_code, reason = "each test program uses a part")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    reason = "a helper fails its test by panicking"
+)]
+
+mod cluster;
+mod command;
+mod controller;
+mod statuses;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+#[allow(unused_imports, reason = "each test program uses a part")]
+pub use {cluster::*, command::*, controller::*, statuses::*};
+
+/// A path in the checkout.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Polls until `probe` succeeds, and fails the test with its last error after two minutes.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Result<T, String>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    loop {
+        match probe() {
+            Ok(value) => return value,
+            Err(last) if Instant::now() > deadline => panic!("gave up waiting until {what}: {last}"),
+            Err(_) => std::thread::sleep(Duration::from_millis(200)),
+        }
+    }
+}
+
+/// For [`eventually`].
+pub fn equal<A: PartialEq<B> + std::fmt::Debug, B: std::fmt::Debug>(
+    actual: A,
+    expected: B,
+) -> Result<(), String> {
+    if actual == expected { Ok(()) } else { Err(format!("it is {actual:?}, not {expected:?}")) }
+}
+
+pub fn http_client() -> reqwest::blocking::ClientBuilder {
+    _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::blocking::Client::builder().no_proxy().timeout(Duration::from_secs(120))
+}
+
+/// A loopback port that was free a moment ago.
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// One Queue as YAML, from its name and the inside of its spec.
+pub fn queue(name: &str, spec: &str) -> String {
+    format!(
+        "---\napiVersion: apportion.dev/v1alpha1\nkind: Queue\nmetadata: {{name: {name}}}\nspec: {{{spec}}}\n"
+    )
+}
+
+pub fn sub_cluster(name: &str, spec: &str) -> String {
+    queue(name, spec).replacen("kind: Queue", "kind: SubCluster", 1)
+}
