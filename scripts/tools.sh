@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Prints the path of a tool that the tests need, and installs it into the cache first if it is not there.
 #
-#   tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck
+#   tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck | hadoop
 #
 # The control plane comes from KUBEBUILDER_ASSETS; else from conda-forge, if micromamba, mamba or conda is
 # present; else from Kubernetes' own envtest archive. APPORTION_CACHE moves the cache.
+# For hadoop it prints a class path: the jars of HADOOP_VERSION, from Maven Central, and the compiled harness.
 set -euo pipefail
 
 cache=${APPORTION_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/apportion}
@@ -13,6 +14,8 @@ platform=$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m | sed 's/x86_64/amd
 kubernetes=1.34.3
 envtest=envtest-v1.34.1
 helm=4.2.0
+hadoop=${HADOOP_VERSION:-3.5.0}
+harness=$(dirname "$0")/../tests/yarn/harness
 
 fail() {
   echo "tools.sh: $*" >&2
@@ -64,6 +67,18 @@ from_archive() {
   rm -rf "$dir/archive" "$dir/unpacked"
 }
 
+# from_maven DIR
+from_maven() {
+  mvn --batch-mode --quiet --file "$harness/pom.xml" "-Dhadoop.version=$hadoop" "-DoutputDirectory=$1" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+}
+
+# from_java JARS DIR
+from_java() {
+  javac -proc:none -nowarn -classpath "$1/*" -d "$2" "$harness"/*.java
+  cp "$harness/log4j.properties" "$2"
+}
+
 control_plane() {
   if [ -n "${KUBEBUILDER_ASSETS:-}" ]; then
     bin=$KUBEBUILDER_ASSETS
@@ -97,7 +112,17 @@ case $tool in
     once "$cache/shellcheck" from_conda shellcheck
     bin=$cache/shellcheck/bin
     ;;
-  *) fail "usage: tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck" ;;
+  hadoop)
+    command -v javac >/dev/null || fail "install a JDK, 17 or later"
+    jars=$cache/hadoop-$hadoop
+    [ -e "$jars/.complete" ] || command -v mvn >/dev/null || fail "install Maven"
+    classes=$jars-harness-$(cat "$harness"/* | cksum | cut -d' ' -f1)
+    once "$jars" from_maven
+    once "$classes" from_java "$jars"
+    echo "$classes:$jars/*"
+    exit
+    ;;
+  *) fail "usage: tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck | hadoop" ;;
 esac
 [ -x "$bin/$tool" ] || fail "$bin has no $tool; if KUBEBUILDER_ASSETS is set, correct or unset it"
 echo "$bin/$tool"

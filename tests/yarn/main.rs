@@ -1,0 +1,11 @@
+//! Against real ResourceManagers. It needs a JDK and Maven, and `make test-yarn` runs it.
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    reason = "a helper fails its test by panicking"
+)]
+
+mod resource_manager;
+#[path = "../support/mod.rs"]
+mod support;
