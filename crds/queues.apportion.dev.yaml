@@ -163,6 +163,30 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a percentage such as 40% (0 to 100, four decimals) or a weight such as 3w (0 to 1000000, three decimals); an amount goes under resources.<name>.capacity
                           rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w)$')"
+                      kueue:
+                        description: Settings that only Kueue reads.
+                        properties:
+                          localQueue:
+                            description: "The name of a leaf's LocalQueues. One named default also takes the Jobs and Pods that name no queue. Default: queueName in lower case, but default-queue in place of default."
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                              rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                          name:
+                            description: "The name of the queue's ClusterQueue or Cohort. Not for templates. Default: metadata.name."
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                              rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                          reclaim:
+                            description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never or Any. Default: the parent's, and Never at the root."
+                            enum:
+                            - Never
+                            - Any
+                            type: string
+                        type: object
                       limits:
                         description: Limits on users and applications. They are not inherited.
                         properties:
@@ -212,6 +236,56 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
                           rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
+                      namespaceSelector:
+                        description: "On Kueue, the namespaces that may submit to the queue; {} selects all. Each gets a LocalQueue. A queue that was auto-created for a namespace serves that one alone. Default: the parent's, and none at the root."
+                        properties:
+                          matchExpressions:
+                            description: Requirements that must all hold.
+                            items:
+                              description: One requirement on a label.
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  type: string
+                                operator:
+                                  description: In, NotIn, Exists or DoesNotExist.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                    type: string
+                                  maxItems: 1000
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist take none
+                                rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            maxItems: 32
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                              type: string
+                            description: Labels that must all be present with these values.
+                            maxProperties: 32
+                            type: object
+                            x-kubernetes-validations:
+                            - message: a key must be a label key, such as team or example.com/team
+                              rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
                       partitions:
                         additionalProperties:
                           description: A queue's part of its parent.
@@ -397,6 +471,8 @@ spec:
                     x-kubernetes-validations:
                     - message: yarn.globalProperties belongs on the root; a queue's own keys go in yarn.properties
                       rule: "!has(self.yarn) || !has(self.yarn.globalProperties)"
+                    - message: "a template cannot set kueue.name, as all its queues would share one ClusterQueue: declare a Queue for that name"
+                      rule: "!has(self.kueue) || !has(self.kueue.name)"
                   onDemand:
                     description: "A child for each path below this queue on which a sub-cluster reports load. Default: false."
                     type: boolean
@@ -410,6 +486,30 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a percentage such as 40% (0 to 100, four decimals) or a weight such as 3w (0 to 1000000, three decimals); an amount goes under resources.<name>.capacity
                           rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w)$')"
+                      kueue:
+                        description: Settings that only Kueue reads.
+                        properties:
+                          localQueue:
+                            description: "The name of a leaf's LocalQueues. One named default also takes the Jobs and Pods that name no queue. Default: queueName in lower case, but default-queue in place of default."
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                              rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                          name:
+                            description: "The name of the queue's ClusterQueue or Cohort. Not for templates. Default: metadata.name."
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                              rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                          reclaim:
+                            description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never or Any. Default: the parent's, and Never at the root."
+                            enum:
+                            - Never
+                            - Any
+                            type: string
+                        type: object
                       limits:
                         description: Limits on users and applications. They are not inherited.
                         properties:
@@ -459,6 +559,56 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
                           rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
+                      namespaceSelector:
+                        description: "On Kueue, the namespaces that may submit to the queue; {} selects all. Each gets a LocalQueue. A queue that was auto-created for a namespace serves that one alone. Default: the parent's, and none at the root."
+                        properties:
+                          matchExpressions:
+                            description: Requirements that must all hold.
+                            items:
+                              description: One requirement on a label.
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  type: string
+                                operator:
+                                  description: In, NotIn, Exists or DoesNotExist.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                    type: string
+                                  maxItems: 1000
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist take none
+                                rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            maxItems: 32
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                              type: string
+                            description: Labels that must all be present with these values.
+                            maxProperties: 32
+                            type: object
+                            x-kubernetes-validations:
+                            - message: a key must be a label key, such as team or example.com/team
+                              rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
                       partitions:
                         additionalProperties:
                           description: A queue's part of its parent.
@@ -644,6 +794,8 @@ spec:
                     x-kubernetes-validations:
                     - message: yarn.globalProperties belongs on the root; a queue's own keys go in yarn.properties
                       rule: "!has(self.yarn) || !has(self.yarn.globalProperties)"
+                    - message: "a template cannot set kueue.name, as all its queues would share one ClusterQueue: declare a Queue for that name"
+                      rule: "!has(self.kueue) || !has(self.kueue.name)"
                   template:
                     description: The settings of auto-created leaves. With a weight, children dilute their siblings. With a percentage or an amount, each child gets the whole template or nothing. A change reaches existing children.
                     properties:
@@ -654,6 +806,30 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a percentage such as 40% (0 to 100, four decimals) or a weight such as 3w (0 to 1000000, three decimals); an amount goes under resources.<name>.capacity
                           rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w)$')"
+                      kueue:
+                        description: Settings that only Kueue reads.
+                        properties:
+                          localQueue:
+                            description: "The name of a leaf's LocalQueues. One named default also takes the Jobs and Pods that name no queue. Default: queueName in lower case, but default-queue in place of default."
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                              rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                          name:
+                            description: "The name of the queue's ClusterQueue or Cohort. Not for templates. Default: metadata.name."
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                              rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                          reclaim:
+                            description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never or Any. Default: the parent's, and Never at the root."
+                            enum:
+                            - Never
+                            - Any
+                            type: string
+                        type: object
                       limits:
                         description: Limits on users and applications. They are not inherited.
                         properties:
@@ -703,6 +879,56 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
                           rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
+                      namespaceSelector:
+                        description: "On Kueue, the namespaces that may submit to the queue; {} selects all. Each gets a LocalQueue. A queue that was auto-created for a namespace serves that one alone. Default: the parent's, and none at the root."
+                        properties:
+                          matchExpressions:
+                            description: Requirements that must all hold.
+                            items:
+                              description: One requirement on a label.
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  type: string
+                                operator:
+                                  description: In, NotIn, Exists or DoesNotExist.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                    type: string
+                                  maxItems: 1000
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist take none
+                                rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            maxItems: 32
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                              type: string
+                            description: Labels that must all be present with these values.
+                            maxProperties: 32
+                            type: object
+                            x-kubernetes-validations:
+                            - message: a key must be a label key, such as team or example.com/team
+                              rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
                       partitions:
                         additionalProperties:
                           description: A queue's part of its parent.
@@ -888,6 +1114,8 @@ spec:
                     x-kubernetes-validations:
                     - message: yarn.globalProperties belongs on the root; a queue's own keys go in yarn.properties
                       rule: "!has(self.yarn) || !has(self.yarn.globalProperties)"
+                    - message: "a template cannot set kueue.name, as all its queues would share one ClusterQueue: declare a Queue for that name"
+                      rule: "!has(self.kueue) || !has(self.kueue.name)"
                 type: object
               capacity:
                 description: "The guarantee: a percentage of what the siblings' amounts leave of the parent, such as 40%, or a weight, such as 3w, which shares what amounts and percentages leave. Default: 1w."
@@ -896,6 +1124,30 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a percentage such as 40% (0 to 100, four decimals) or a weight such as 3w (0 to 1000000, three decimals); an amount goes under resources.<name>.capacity
                   rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w)$')"
+              kueue:
+                description: Settings that only Kueue reads.
+                properties:
+                  localQueue:
+                    description: "The name of a leaf's LocalQueues. One named default also takes the Jobs and Pods that name no queue. Default: queueName in lower case, but default-queue in place of default."
+                    maxLength: 63
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                      rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                  name:
+                    description: "The name of the queue's ClusterQueue or Cohort. Not for templates. Default: metadata.name."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                      rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                  reclaim:
+                    description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never or Any. Default: the parent's, and Never at the root."
+                    enum:
+                    - Never
+                    - Any
+                    type: string
+                type: object
               limits:
                 description: Limits on users and applications. They are not inherited.
                 properties:
@@ -945,6 +1197,56 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
                   rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
+              namespaceSelector:
+                description: "On Kueue, the namespaces that may submit to the queue; {} selects all. Each gets a LocalQueue. A queue that was auto-created for a namespace serves that one alone. Default: the parent's, and none at the root."
+                properties:
+                  matchExpressions:
+                    description: Requirements that must all hold.
+                    items:
+                      description: One requirement on a label.
+                      properties:
+                        key:
+                          description: The label's key.
+                          maxLength: 317
+                          pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: In, NotIn, Exists or DoesNotExist.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          description: The values for In and NotIn.
+                          items:
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            type: string
+                          maxItems: 1000
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                      x-kubernetes-validations:
+                      - message: In and NotIn need values; Exists and DoesNotExist take none
+                        rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                    maxItems: 32
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: Labels that must all be present with these values.
+                    maxProperties: 32
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a key must be a label key, such as team or example.com/team
+                      rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                type: object
               parent:
                 description: The name of the parent Queue object. Without it the queue is a root, which gets all the capacity of its SubClusters and takes maximums only. It can be changed, but not removed.
                 maxLength: 253

@@ -83,8 +83,11 @@ spec:
               kubernetes:
                 description: The Kubernetes cluster to observe.
                 properties:
+                  includeControlPlane:
+                    description: "If true, control-plane nodes count too. Default: false."
+                    type: boolean
                   kubeconfigSecretRef:
-                    description: "The Secret that holds the cluster's kubeconfig. Default: the controller's own cluster."
+                    description: "The Secret that holds the cluster's kubeconfig, under the key kubeconfig or as its only key. The kubeconfig may not run a command or name a file. Default: the controller's own cluster."
                     properties:
                       name:
                         description: The Secret's name.
@@ -100,7 +103,7 @@ spec:
                     description: Set to {} to read load from Kueue, and to enforce through it.
                     type: object
                   nodeSelector:
-                    description: The nodes that count.
+                    description: "The nodes that count, while they are Ready and schedulable. Default: all."
                     properties:
                       matchExpressions:
                         description: Requirements that must all hold.
@@ -149,6 +152,19 @@ spec:
                         - message: a key must be a label key, such as team or example.com/team
                           rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                     type: object
+                  resources:
+                    description: "The resources to count besides cpu and memory, such as pods or ephemeral-storage. Default: every extended resource, such as nvidia.com/gpu."
+                    items:
+                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                      type: string
+                    maxItems: 14
+                    type: array
+                  shrinkAfter:
+                    description: "How long a drop in the nodes' capacity must last before it counts. A rise counts at once. Default: 2m."
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(ms|s|m|h|d))+$
+                    type: string
                 type: object
               load:
                 description: Declared load, for what-ifs and for schedulers that apportion cannot read. It replaces observed load.
@@ -229,6 +245,45 @@ spec:
                 - Observe
                 - Enforce
                 type: string
+              nodeLabels:
+                additionalProperties:
+                  maxLength: 63
+                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                  type: string
+                description: "On Kubernetes, the labels of the partition's nodes. A node that matches several partitions is in the one with the most labels, then the first by name. Default: no node is in a named partition, and all that are left are in the default one."
+                maxProperties: 8
+                type: object
+                x-kubernetes-validations:
+                - message: a key must be a label key, such as team or example.com/team
+                  rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+              nodeTaints:
+                description: "On Kueue, what work must tolerate to use the partition. Default: none in the default partition, and apportion.dev/partition=<name>:NoSchedule in a named one."
+                items:
+                  description: A taint, as on a Node.
+                  properties:
+                    effect:
+                      description: NoSchedule or NoExecute.
+                      enum:
+                      - NoSchedule
+                      - NoExecute
+                      type: string
+                    key:
+                      description: The taint's key.
+                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                      type: string
+                    value:
+                      description: "The taint's value. Default: none."
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  type: object
+                maxItems: 8
+                minItems: 1
+                type: array
               partitions:
                 additionalProperties:
                   description: One partition of a sub-cluster.
@@ -271,6 +326,45 @@ spec:
                         rule: "self.all(k, !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k]) == int ? double(self[k]) : isQuantity(self[k]) ? quantity(self[k]).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0))"
                       - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
                         rule: self.all(k, k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k]) == int || !isQuantity(self[k]) || !self[k].matches('[.m]|[eE]-'))
+                    nodeLabels:
+                      additionalProperties:
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                        type: string
+                      description: "On Kubernetes, the labels of the partition's nodes. A node that matches several partitions is in the one with the most labels, then the first by name. Default: no node is in a named partition, and all that are left are in the default one."
+                      maxProperties: 8
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a key must be a label key, such as team or example.com/team
+                        rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                    nodeTaints:
+                      description: "On Kueue, what work must tolerate to use the partition. Default: none in the default partition, and apportion.dev/partition=<name>:NoSchedule in a named one."
+                      items:
+                        description: A taint, as on a Node.
+                        properties:
+                          effect:
+                            description: NoSchedule or NoExecute.
+                            enum:
+                            - NoSchedule
+                            - NoExecute
+                            type: string
+                          key:
+                            description: The taint's key.
+                            maxLength: 317
+                            pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                            type: string
+                          value:
+                            description: "The taint's value. Default: none."
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            type: string
+                        required:
+                        - effect
+                        - key
+                        type: object
+                      maxItems: 8
+                      minItems: 1
+                      type: array
                     reserved:
                       additionalProperties:
                         maxLength: 32

@@ -111,13 +111,13 @@ pub struct AutoCreate {
     pub on_demand: bool,
     /// The settings of auto-created leaves. With a weight, children dilute their siblings. With a percentage
     /// or an amount, each child gets the whole template or nothing. A change reaches existing children.
-    #[schemars(extend("x-kubernetes-validations" = [rules::no_global_properties()]))]
+    #[schemars(extend("x-kubernetes-validations" = [rules::no_global_properties(), rules::no_kueue_name()]))]
     pub template: Option<Settings>,
     /// The settings of auto-created parents. Default: those of a Queue that sets nothing.
-    #[schemars(extend("x-kubernetes-validations" = [rules::no_global_properties()]))]
+    #[schemars(extend("x-kubernetes-validations" = [rules::no_global_properties(), rules::no_kueue_name()]))]
     pub parent_template: Option<Settings>,
     /// The settings of leaves below auto-created parents. Default: template.
-    #[schemars(extend("x-kubernetes-validations" = [rules::no_global_properties()]))]
+    #[schemars(extend("x-kubernetes-validations" = [rules::no_global_properties(), rules::no_kueue_name()]))]
     pub nested_template: Option<Settings>,
     /// The most auto-created descendants. Default: 1000.
     #[schemars(range(min = 0, max = 100_000))]

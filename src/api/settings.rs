@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{QueueYarn, is_default, rules, schema};
+use super::{QueueKueue, QueueYarn, Selector, is_default, rules, schema};
 use crate::units::{Bound, Percent, ResourceName, Share};
 
 /// How a queue is sized and run.
@@ -38,6 +38,11 @@ pub struct Settings {
     /// How a sub-cluster is picked for new work: LoadBased, Priority, WeightedRandom or HashBased.
     /// Setting it also fills status.route. Default: the parent's, and LoadBased at the root.
     pub routing_policy: Option<RoutingPolicy>,
+    /// On Kueue, the namespaces that may submit to the queue; {} selects all. Each gets a LocalQueue. A queue
+    /// that was auto-created for a namespace serves that one alone. Default: the parent's, and none at the root.
+    pub namespace_selector: Option<Box<Selector>>,
+    /// Settings that only Kueue reads.
+    pub kueue: Option<Box<QueueKueue>>,
     /// Settings that only YARN reads.
     pub yarn: Option<Box<QueueYarn>>,
 }

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{
-    ByName, DEFAULT_PARTITION, KubernetesBackend, PAUSED_KEY, Period, YarnBackend, is_default, rules, schema,
+    ByName, DEFAULT_PARTITION, KubernetesBackend, PAUSED_KEY, Period, PoolNodes, YarnBackend, is_default,
+    rules, schema,
 };
 use crate::units::{Bound, ResourceName, Resources};
 
@@ -152,6 +153,8 @@ pub struct Pool {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(schema_with = "schema::amounts")]
     pub min_capacity: Resources,
+    #[serde(flatten)]
+    pub nodes: PoolNodes,
 }
 
 /// The load of one queue in one partition.

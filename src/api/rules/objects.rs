@@ -10,6 +10,7 @@ pub(super) fn all() -> Vec<Rule> {
         parent_stays(),
         global_properties_on_root(),
         no_global_properties(),
+        no_kueue_name(),
         requirement_values(),
         one_backend(),
         enforce_needs_a_scheduler(),
@@ -67,6 +68,14 @@ pub fn no_global_properties() -> Rule {
     Rule::new("!has(self.yarn) || !has(self.yarn.globalProperties)", GLOBAL_PROPERTIES, |template| {
         !has(template, "/yarn/globalProperties")
     })
+}
+
+pub fn no_kueue_name() -> Rule {
+    Rule::new(
+        "!has(self.kueue) || !has(self.kueue.name)",
+        "a template cannot set kueue.name, as all its queues would share one ClusterQueue: declare a Queue for that name",
+        |template| !has(template, "/kueue/name"),
+    )
 }
 
 pub fn requirement_values() -> Rule {
