@@ -92,6 +92,14 @@ fn print(
     print_to(std::io::stdout().lock(), write)
 }
 
+/// Writes a report for people: in colour on a terminal, and as wide as the window or `COLUMNS`.
+fn show(blocks: impl IntoIterator<Item = report::document::Block>) -> anyhow::Result<()> {
+    let columns =
+        std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
+    let window = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
+    print_to(anstream::stdout().lock(), |out| report::terminal::write(blocks, columns.or(window), out))
+}
+
 /// A closed pipe, as after `| head`, ends the output quietly and leaves the exit code alone.
 fn print_to<W: Write>(
     out: W,

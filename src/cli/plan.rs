@@ -1,12 +1,21 @@
 //! `apportion plan`
 
+use anyhow::anyhow;
+
 use super::input::Input;
-use super::{Verdict, print};
-use crate::report;
+use super::{Verdict, print, show};
+use crate::report::scope::Scope;
+use crate::report::{list, markdown, tree};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[arg(short, long, value_enum, default_value_t = Format::Json)]
+    /// Show only this queue and those below it: an object's name, or a path
+    queue: Option<String>,
+    /// Show only this many levels below the root, or below QUEUE
+    #[arg(long, value_name = "LEVELS")]
+    depth: Option<usize>,
+    /// The output format
+    #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t = Format::Table)]
     output: Format,
     /// Exit with 1 on warnings too
     #[arg(long)]
@@ -17,16 +26,23 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
+    Table,
     Json,
     Yaml,
+    Markdown,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let planned = arguments.input.plan()?;
-    print(|out| match arguments.output {
-        Format::Json => report::list::json(&planned.plan, out),
-        Format::Yaml => report::list::yaml(&planned.plan, out),
-    })?;
+    let top = arguments.queue.as_deref().map(|queue| planned.plan.locate(queue)).transpose();
+    let scope =
+        Scope { plan: &planned.plan, top: top.map_err(|message| anyhow!(message))?, depth: arguments.depth };
+    match arguments.output {
+        Format::Table => show(tree::with_branches(scope)),
+        Format::Json => print(|out| list::json(scope, out)),
+        Format::Yaml => print(|out| list::yaml(scope, out)),
+        Format::Markdown => print(|out| markdown::write(tree::with_paths(scope), out)),
+    }?;
     planned.tell_findings();
     Ok(planned.verdict(arguments.strict))
 }

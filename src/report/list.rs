@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
+use foldhash::HashSet;
 use serde::{Serialize, Serializer};
 
-use crate::api::{Queue, SubCluster};
-use crate::engine::Plan;
+use super::scope::Scope;
+use crate::api::{Kind, Queue, SubCluster};
 use crate::{manifest, status};
 
 #[derive(Serialize)]
@@ -17,7 +18,7 @@ struct List<'a> {
 }
 
 /// Each item is made as it is written, so that a large plan is never held twice.
-struct Items<'a>(&'a Plan);
+struct Items<'a>(Scope<'a>);
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -28,22 +29,33 @@ enum Item {
 
 impl Serialize for Items<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let queues = status::settled_queues(self.0).map(|queue| Item::Queue(queue.into()));
+        let scope = self.0;
+        let mut shown: HashSet<(&str, &str)> = scope.detached().map(|(kind, name, _)| (kind, name)).collect();
+        for (tree, entries) in scope.trees() {
+            shown.extend(entries.iter().map(|entry| ("Queue", tree.nodes[entry.id].name())));
+            shown.extend(tree.members.iter().map(|member| ("SubCluster", member.name())));
+        }
+        let queues =
+            status::settled_queues(scope.plan).filter(|queue| shown.contains(&("Queue", queue.name())));
+        let others = status::settled_sub_clusters(scope.plan)
+            .filter(|other| shown.contains(&("SubCluster", other.name())));
         serializer.collect_seq(
-            queues.chain(status::settled_sub_clusters(self.0).map(|other| Item::SubCluster(other.into()))),
+            queues
+                .map(|queue| Item::Queue(queue.into()))
+                .chain(others.map(|other| Item::SubCluster(other.into()))),
         )
     }
 }
 
-fn list(plan: &Plan) -> List<'_> {
-    List { api_version: "v1", kind: "List", items: Items(plan) }
+fn list(scope: Scope<'_>) -> List<'_> {
+    List { api_version: "v1", kind: "List", items: Items(scope) }
 }
 
-pub fn json(plan: &Plan, out: &mut impl Write) -> std::io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, &list(plan))?;
+pub fn json(scope: Scope<'_>, out: &mut impl Write) -> std::io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, &list(scope))?;
     writeln!(out)
 }
 
-pub fn yaml(plan: &Plan, out: &mut impl Write) -> std::io::Result<()> {
-    out.write_all(manifest::to_document(&list(plan)).map_err(std::io::Error::other)?.as_bytes())
+pub fn yaml(scope: Scope<'_>, out: &mut impl Write) -> std::io::Result<()> {
+    out.write_all(manifest::to_document(&list(scope)).map_err(std::io::Error::other)?.as_bytes())
 }

@@ -1,7 +1,13 @@
 //! A plan, a diff or an explanation as a table, JSON, Markdown or a page.
 
+pub mod document;
+mod figures;
 pub mod list;
+pub mod markdown;
 pub mod problems;
+pub mod scope;
+pub mod terminal;
+pub mod tree;
 
 use std::borrow::Cow;
 

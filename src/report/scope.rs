@@ -1,0 +1,61 @@
+//! The part of a plan that a report shows.
+
+use crate::api::Kind;
+use crate::engine::{Finding, NodeId, Plan, ROOT, Tree};
+
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub plan: &'a Plan,
+    /// One queue with its subtree. Without it, every tree, and the objects that are in none.
+    pub top: Option<(&'a Tree, NodeId)>,
+    /// How many levels below the top are shown.
+    pub depth: Option<usize>,
+}
+
+/// A queue that is shown.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub id: NodeId,
+    /// Levels below the top.
+    pub level: usize,
+    /// Whether the depth hides children of it.
+    pub is_folded: bool,
+}
+
+impl<'a> Scope<'a> {
+    pub fn whole(plan: &'a Plan) -> Self {
+        Self { plan, top: None, depth: None }
+    }
+
+    /// Each tree that is shown, with its queues depth first.
+    pub fn trees(self) -> impl Iterator<Item = (&'a Tree, Vec<Entry>)> {
+        let roots = self.plan.trees.iter().filter(move |_| self.top.is_none()).map(|tree| (tree, ROOT));
+        roots.chain(self.top).map(move |(tree, top)| {
+            let (mut entries, mut stack) = (Vec::new(), vec![(top, 0)]);
+            while let Some((id, level)) = stack.pop() {
+                let children = tree.nodes[id].children.clone();
+                let is_folded = self.depth == Some(level) && !children.is_empty();
+                if !is_folded {
+                    stack.extend(children.rev().map(|child| (child, level + 1)));
+                }
+                entries.push(Entry { id, level, is_folded });
+            }
+            (tree, entries)
+        })
+    }
+
+    /// The kind, name and finding of each object that is in no tree.
+    pub fn detached(self) -> impl Iterator<Item = (&'static str, &'a str, &'a Finding)> {
+        let queues = self.plan.detached.iter().map(|queue| ("Queue", queue.object.name(), &queue.finding));
+        let others = self.plan.detached_sub_clusters.iter();
+        let others = others.map(|other| ("SubCluster", other.object.name(), &other.finding));
+        queues.chain(others).filter(move |_| self.top.is_none())
+    }
+
+    /// Errors, then warnings. They are those of the whole plan, as the exit code is.
+    pub fn findings(self) -> Vec<(&'static str, &'a str, &'a Finding)> {
+        let mut findings: Vec<_> = self.plan.findings().collect();
+        findings.sort_by_key(|(_, _, finding)| finding.reason);
+        findings
+    }
+}
