@@ -1,13 +1,15 @@
 //! The loop for one sub-cluster: when to look, when to write, and what to report.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::verdict::Verdict;
 use super::{Backend, Difference, Permit, Target};
-use crate::api::{Kind, Mode, PAUSED_KEY, SubCluster};
+use crate::api::{Kind, SubCluster};
 use crate::engine::{Contact, Failure, Observation, Plan};
 use crate::status::{Enforcement, EnforcementState};
 
@@ -19,9 +21,11 @@ const LONGEST_DELAY: Duration = Duration::from_secs(20);
 const FRESH: Duration = Duration::from_secs(2);
 /// Plans are compared with the scheduler at most this often.
 const PACE: Duration = Duration::from_millis(200);
-/// A slow scheduler spends at most one part in this many of its time answering us.
-const DUTY: u32 = 5;
+/// A slow scheduler rests this many times as long as it took to answer.
+const REST: u32 = 4;
 const LONGEST_RETRY: Duration = Duration::from_secs(300);
+/// How many writes are remembered, to notice that they go round in a circle.
+const REMEMBERED: usize = 4;
 
 /// What the controller knows, as a driver sees it.
 #[derive(Clone)]
@@ -53,23 +57,25 @@ pub struct Link {
     pub news: mpsc::UnboundedSender<(String, News)>,
 }
 
+/// One task does all the looking and writing in turn, so no two requests to a scheduler overlap.
 pub async fn drive(backend: impl Backend, link: Link) {
     let now = Instant::now();
     let mut driver = Driver {
         backend,
         link,
         observation: Observation::default(),
+        polled_at: None,
         observed_at: now,
-        next_poll: now,
+        rested_at: now,
         report: None,
         wanted_since: None,
-        written: None,
+        unconfirmed: None,
+        written: VecDeque::new(),
         refusal: None,
         agreed: None,
     };
     loop {
-        let is_due = Instant::now() >= driver.next_poll;
-        driver.observe(is_due).await;
+        driver.observe().await;
         while !driver.act().await {}
     }
 }
@@ -79,16 +85,27 @@ struct Driver<B> {
     link: Link,
     /// As last published.
     observation: Observation,
+    /// When the last observation that was due began.
+    polled_at: Option<Instant>,
+    /// When the last observation of any kind ended.
     observed_at: Instant,
-    next_poll: Instant,
+    /// No observation is due before this.
+    rested_at: Instant,
     report: Option<(Option<i64>, Enforcement)>,
     /// Since when there have been changes to make.
     wanted_since: Option<Instant>,
-    /// The changes of the last write, until they have been read back.
-    written: Option<Vec<String>>,
+    /// The last write, until it has been read back.
+    unconfirmed: Option<Write>,
+    /// The changes of the last few writes since there was nothing to change.
+    written: VecDeque<Vec<String>>,
     refusal: Option<Refusal>,
     /// The last plan that the scheduler matched. If it stops matching that, somebody changed it by hand.
     agreed: Option<Arc<Plan>>,
+}
+
+struct Write {
+    changes: Vec<String>,
+    undid_drift: bool,
 }
 
 struct Refusal {
@@ -109,32 +126,32 @@ impl<B: Backend> Driver<B> {
         _ = self.link.news.send((self.object().name().to_owned(), news));
     }
 
+    /// It reads the spec, so a shorter interval takes effect at once.
+    fn next_poll(&self) -> Instant {
+        let interval = self.object().spec.interval();
+        self.polled_at.map_or(self.rested_at, |polled_at| self.rested_at.max(polled_at + interval))
+    }
+
     /// A look before or after a write is not published unless one is due, so that the interval holds.
-    async fn observe(&mut self, is_due: bool) {
+    async fn observe(&mut self) {
         let (object, started) = (self.object(), Instant::now());
-        let mut observation = self.observation.clone();
-        match self.backend.observe(&object).await {
-            Ok(reading) if is_due => {
-                observation = Observation { reading: Some(Arc::new(reading)), failure: None }
-            }
-            Ok(_) => {}
-            Err(error) => {
-                let since = observation.failure.map_or_else(jiff::Timestamp::now, |failure| failure.since);
-                observation.failure = Some(Failure { since, cause: format!("{error:#}") });
-            }
-        }
+        let is_due = started >= self.next_poll();
+        let outcome = self.backend.observe(&object).await;
         self.observed_at = Instant::now();
+        // A failure took as long as its time limit, which says little of what the scheduler spent.
+        let rest = started.elapsed() * if outcome.is_ok() { REST } else { 1 };
+        self.rested_at = self.rested_at.max(self.observed_at + rest.min(LONGEST_RETRY));
         if is_due {
-            self.next_poll = started + object.spec.interval().max(started.elapsed() * DUTY);
+            self.polled_at = Some(started);
         }
+        let observation = match outcome {
+            Ok(reading) if is_due => Observation { reading: Some(Arc::new(reading)), failure: None },
+            Ok(_) => return,
+            Err(error) => self.failure(format!("{error:#}")),
+        };
         if observation != self.observation {
-            if let Some(failure) = observation.failure.as_ref().filter(|_| self.observation.failure.is_none())
-            {
-                tracing::warn!(
-                    sub_cluster = object.name(),
-                    cause = failure.cause,
-                    "the sub-cluster does not answer"
-                );
+            if observation.failure.is_none() && self.observation.failure.is_some() {
+                tracing::info!(sub_cluster = object.name(), "the sub-cluster answers again");
             }
             self.observation = observation.clone();
             self.link.view.mark_unchanged();
@@ -144,34 +161,47 @@ impl<B: Backend> Driver<B> {
         }
     }
 
+    fn failure(&self, cause: String) -> Observation {
+        let since = self.observation.failure.as_ref().map(|failure| failure.since).unwrap_or_else(|| {
+            tracing::warn!(sub_cluster = self.object().name(), cause, "the sub-cluster does not answer");
+            jiff::Timestamp::now()
+        });
+        Observation { reading: self.observation.reading.clone(), failure: Some(Failure { since, cause }) }
+    }
+
     /// Compares, reports, and writes or waits. Returns true when it is time to observe again.
     async fn act(&mut self) -> bool {
+        // Taken first: however long comparing takes, looking again would not make the observation any fresher.
+        let is_fresh = self.observed_at.elapsed() <= FRESH;
         let view = self.link.view.borrow_and_update().clone();
-        let object = self.object();
-        let target = Target::new(&view.plan, object.name()).filter(|_| object.spec.has_scheduler());
-        let write_at = target.as_ref().and_then(|target| self.assess(target, &view));
-        if let (Some(target), Some((at, changes))) = (&target, &write_at)
-            && *at <= Instant::now()
-        {
-            if self.observed_at.elapsed() <= FRESH {
-                self.write(target, changes.clone()).await;
-            }
-            return true;
-        }
-        let wake = write_at.map_or(self.next_poll, |(at, _)| at.min(self.next_poll));
-        let mut permit = self.link.permit.0.clone();
-        permit.mark_unchanged();
+        let object = Arc::clone(&self.link.object.borrow_and_update());
+        self.link.permit.0.mark_unchanged();
         let is_leading = self.link.permit.is_valid();
+        // A plan from an older spec may be meant for another cluster, or may not know of a pause.
+        let is_current = |target: &Target<'_>| {
+            target.object().spec == object.spec && target.object().is_paused() == object.is_paused()
+        };
+        let target =
+            Target::new(&view.plan, object.name()).filter(is_current).filter(|_| object.spec.has_scheduler());
+        let due = target.as_ref().and_then(|target| self.assess(target, &view));
+        let wake = match (target, due) {
+            (Some(target), Some((at, changes))) if at <= Instant::now() => {
+                if is_fresh {
+                    self.write(&target, changes).await;
+                }
+                return true;
+            }
+            (_, Some((at, _))) => at.min(self.next_poll()),
+            (_, None) => self.next_poll(),
+        };
+        drop(view);
         tokio::select! {
             () = sleep_until(wake) => {}
             Ok(()) = self.link.view.changed() => sleep(PACE).await,
-            Ok(()) = permit.changed(), if !is_leading => {}
-            // A shorter interval takes effect at once.
-            Ok(()) = self.link.object.changed() => {
-                self.next_poll = self.next_poll.min(self.observed_at + self.object().spec.interval());
-            }
+            Ok(()) = self.link.permit.0.changed(), if !is_leading => {}
+            Ok(()) = self.link.object.changed() => sleep(PACE).await,
         }
-        Instant::now() >= self.next_poll
+        Instant::now() >= self.next_poll()
     }
 
     /// Reports how things stand. Returns the changes to make, and when.
@@ -181,28 +211,23 @@ impl<B: Backend> Driver<B> {
             let (changes, leftovers) =
                 self.report.clone().map(|(_, last)| (last.changes, last.leftovers)).unwrap_or_default();
             let message = "Nothing is written while the sub-cluster does not answer.".to_owned();
-            self.publish(
-                generation,
-                Enforcement { state: EnforcementState::Unreachable, message, changes, leftovers },
-            );
+            let state = EnforcementState::Unreachable;
+            self.publish(generation, Enforcement { state, message, changes, leftovers });
+            self.wanted_since = None;
             return None;
         }
         if target.tree.members[target.member].contact != Contact::Current {
             return None;
         }
         let difference = self.backend.compare(target);
-        if self.written.take().is_some_and(|written| written == difference.changes) {
-            self.refuse(
-                "The scheduler accepted the change, but reading back shows no effect.".to_owned(),
-                difference.changes.clone(),
-            );
+        self.confirm(&difference.changes);
+        let refusal = self.refusal.as_ref().map(|refusal| refusal.message.as_str());
+        let Verdict { state, message, may_write } = Verdict::new(target, view.is_stale, &difference, refusal);
+        let Difference { changes, waiting, leftovers, .. } = difference;
+        if may_write && changes.is_empty() {
+            // What follows a wait is a further step, and no drift.
+            self.agreed = waiting.is_empty().then(|| Arc::clone(&view.plan));
         }
-        self.refusal.take_if(|refusal| refusal.changes != difference.changes);
-        let (state, message, may_write) = self.verdict(target, view, &difference);
-        if state == EnforcementState::InSync {
-            self.agreed = Some(Arc::clone(&view.plan));
-        }
-        let Difference { changes, leftovers, .. } = difference;
         self.publish(generation, Enforcement { state, message, changes: changes.clone(), leftovers });
 
         if !may_write || changes.is_empty() || !self.link.permit.is_valid() {
@@ -214,54 +239,24 @@ impl<B: Backend> Driver<B> {
         Some((self.refusal.as_ref().map_or(quiet_at, |refusal| refusal.retry_at.max(quiet_at)), changes))
     }
 
-    /// The state of `Enforced`, its message, and whether changes may be made.
-    fn verdict(
-        &self,
-        target: &Target<'_>,
-        view: &View,
-        difference: &Difference,
-    ) -> (EnforcementState, String, bool) {
-        use EnforcementState::{Held, InSync, Observing, Progressing, Refused};
-        let (object, count) = (target.object(), difference.changes.len());
-        let (state, message, may_write) =
-            match (&difference.obstacle, &self.refusal, target.tree.held.values().next()) {
-                (obstacle, ..) if object.spec.mode != Some(Mode::Enforce) => {
-                    let obstacle = obstacle
-                        .as_ref()
-                        .map(|obstacle| format!(" {}", obstacle.message))
-                        .unwrap_or_default();
-                    (
-                        Observing,
-                        format!("The mode is Observe. Enforce would make {count} change(s).{obstacle}"),
-                        false,
-                    )
-                }
-                _ if object.is_paused() => {
-                    (Held, format!("It is paused. Remove {PAUSED_KEY} to go on."), false)
-                }
-                _ if view.is_stale => {
-                    (Held, "A watch on the controller's own cluster is failing.".to_owned(), false)
-                }
-                (Some(obstacle), ..) if obstacle.stops_everything => {
-                    (obstacle.state, obstacle.message.clone(), false)
-                }
-                (_, Some(refusal), _) => (Refused, refusal.message.clone(), true),
-                (Some(obstacle), ..) => (obstacle.state, obstacle.message.clone(), true),
-                (_, _, Some(cause)) => {
-                    (Held, format!("A family is held as it stands, because {cause}."), true)
-                }
-                _ if count > 0 => (Progressing, format!("{count} change(s) are on their way."), true),
-                _ if !difference.waiting.is_empty() => {
-                    (Progressing, format!("Waiting: {}.", abridge(&difference.waiting)), true)
-                }
-                _ => (InSync, "The scheduler matches the tree.".to_owned(), true),
-            };
-        match difference.unenforced.as_slice() {
-            [] => (state, message, may_write),
-            unenforced => {
-                (state, format!("{message} Not enforced here: {}.", abridge(unenforced)), may_write)
+    /// Judges the last write by what is left to change after it.
+    fn confirm(&mut self, remaining: &[String]) {
+        if let Some(Write { changes, undid_drift }) = self.unconfirmed.take() {
+            if changes != remaining {
+                self.agreed = None;
+                self.send(News::Applied { changes: changes.clone(), undid_drift });
+            }
+            self.written.truncate(REMEMBERED - 1);
+            self.written.push_front(changes);
+            if self.written.iter().any(|written| written == remaining) {
+                let message = "The scheduler accepted the change, but reading back shows no effect.";
+                self.refuse(message.to_owned(), remaining.to_vec());
             }
         }
+        if remaining.is_empty() {
+            self.written.clear();
+        }
+        self.refusal.take_if(|refusal| refusal.changes != remaining);
     }
 
     fn publish(&mut self, generation: Option<i64>, enforcement: Enforcement) {
@@ -273,16 +268,12 @@ impl<B: Backend> Driver<B> {
     }
 
     async fn write(&mut self, target: &Target<'_>, changes: Vec<String>) {
-        let name = target.object().name();
-        let agreed = self.agreed.take();
-        let before = agreed.as_ref().and_then(|plan| Target::new(plan, name));
+        let before = self.agreed.as_ref().and_then(|plan| Target::new(plan, target.object().name()));
         let undid_drift = before.is_some_and(|before| self.backend.compare(&before).changes == changes);
-        self.wanted_since = None;
         match self.backend.apply(target, &self.link.permit).await {
-            Ok(()) => {
-                self.send(News::Applied { changes: changes.clone(), undid_drift });
-                self.written = Some(changes);
-            }
+            Ok(()) => self.unconfirmed = Some(Write { changes, undid_drift }),
+            // Losing the lease is no fault of the scheduler's.
+            Err(_) if !self.link.permit.is_valid() => {}
             Err(error) => self.refuse(format!("{error:#}"), changes),
         }
     }
@@ -293,11 +284,4 @@ impl<B: Backend> Driver<B> {
             self.refusal.as_ref().map_or(Duration::from_secs(1), |last| (last.delay * 2).min(LONGEST_RETRY));
         self.refusal = Some(Refusal { message, changes, delay, retry_at: Instant::now() + delay });
     }
-}
-
-/// The first few of a list, for a message.
-pub fn abridge(items: &[String]) -> String {
-    const SHOWN: usize = 3;
-    let shown = items[..items.len().min(SHOWN)].join("; ");
-    if items.len() > SHOWN { format!("{shown}; and {} more", items.len() - SHOWN) } else { shown }
 }

@@ -5,6 +5,10 @@
 
 mod driver;
 mod target;
+#[cfg(test)]
+mod tests;
+mod verdict;
+pub mod yarn;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -14,8 +18,9 @@ use k8s_openapi::api::core::v1::Secret;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-pub use driver::{Link, News, View, abridge};
+pub use driver::{Link, News, View};
 pub use target::{Retirement, Target};
+pub use verdict::abridge;
 
 use crate::api::{SecretRef, SubCluster};
 use crate::engine::Reading;
@@ -23,7 +28,9 @@ use crate::status::EnforcementState;
 
 /// Follows one SubCluster until its task is aborted. The controller starts it anew when the connection changes.
 pub async fn follow(object: &SubCluster, context: Context, link: Link) {
-    _ = (object, context, link);
+    if let Some(spec) = &object.spec.yarn {
+        driver::drive(yarn::Yarn::new(spec, context), link).await;
+    }
 }
 
 pub trait Backend: Send {

@@ -1,0 +1,240 @@
+//! HTTP to the active one of a group of ResourceManagers, within limits of time and size.
+
+use std::error::Error;
+use std::io::{BufReader, Read};
+use std::time::Duration;
+
+use anyhow::Context as _;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
+use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
+use tokio::io::AsyncWriteExt;
+use tokio_util::io::SyncIoBridge;
+
+use super::Credentials;
+
+/// How long a whole reply may take, and how many MiB it may have.
+#[derive(Clone, Copy)]
+pub struct Limits(Duration, u64);
+
+impl Limits {
+    pub const SMALL: Self = Self(Duration::from_secs(10), 16);
+    /// 10,000 queues make 78 MB, in over 20 seconds.
+    pub const LARGE: Self = Self(Duration::from_secs(120), 512);
+}
+
+/// A change to 10,000 queues takes over half a minute.
+const WRITE_TIME: Duration = Duration::from_secs(300);
+const CONNECT_TIME: Duration = Duration::from_secs(5);
+/// Characters of a server's words that are passed on.
+const QUOTED: usize = 600;
+
+/// Its text is fit for a status: short, on one line, and without credentials.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    /// 400, which is how YARN says no.
+    #[error("{0}")]
+    Refused(String),
+    /// 401 or 403.
+    #[error("{0}")]
+    Denied(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+pub struct Client {
+    http: reqwest::Client,
+    credentials: Credentials,
+    /// The first is the one that last proved active.
+    urls: Vec<Url>,
+}
+
+impl Client {
+    pub fn new(urls: &[String], credentials: Credentials) -> anyhow::Result<Self> {
+        let urls = urls.iter().map(|url| parse(url)).collect::<anyhow::Result<Vec<_>>>()?;
+        anyhow::ensure!(!urls.is_empty(), "there is no URL");
+        // Credentials go to listed addresses alone, so no redirect is followed by itself.
+        let builder = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIME)
+            .user_agent(concat!("apportion/", env!("CARGO_PKG_VERSION")));
+        let builder = match credentials.authorities()? {
+            Some(authorities) => builder.tls_certs_only(authorities),
+            // Plain HTTP must work in an image that has no certificates.
+            None if urls.iter().all(|url| url.scheme() == "http") => builder.tls_certs_only([]),
+            None => builder,
+        };
+        Ok(Self { http: builder.build().context("cannot set up TLS")?, credentials, urls })
+    }
+
+    pub fn credentials(&self) -> &Credentials {
+        &self.credentials
+    }
+
+    /// Asks each address in turn, and stays with the first that answers. A standby only redirects, so it
+    /// is passed over, and the active one is reached if it is listed.
+    pub async fn get_from_any<T: Send + 'static>(
+        &mut self,
+        path: &str,
+        parse: Parser<T>,
+    ) -> Result<T, Fault> {
+        let mut faults = Vec::new();
+        for _ in 0..self.urls.len() {
+            match self.get(path, Limits::SMALL, parse).await {
+                Ok(value) => return Ok(value),
+                Err(fault) => faults.push(fault.to_string()),
+            }
+            self.urls.rotate_left(1);
+        }
+        Err(Fault::Failed(faults.join("; ")))
+    }
+
+    /// The reply is parsed as it arrives, on another thread, and is never held whole.
+    pub async fn get<T: Send + 'static>(
+        &self,
+        path: &str,
+        limits: Limits,
+        parse: Parser<T>,
+    ) -> Result<T, Fault> {
+        let Limits(time, mebibytes) = limits;
+        let mut response = self.send(self.request(Method::GET, path), path, time).await?;
+        let (mut pipe, outlet) = tokio::io::duplex(1 << 18);
+        let outlet = SyncIoBridge::new(outlet);
+        let parser = tokio::task::spawn_blocking(move || parse(BufReader::new(Box::new(outlet))));
+        let (announced, mut received) = (response.content_length().unwrap_or(0), 0);
+        loop {
+            if announced.max(received) > mebibytes << 20 {
+                return Err(self.failed(path, &format!("the reply is over the limit of {mebibytes} MiB")));
+            }
+            let chunk = response.chunk().await.map_err(|error| self.broken(path, error, time))?;
+            match chunk {
+                Some(chunk) if pipe.write_all(&chunk).await.is_ok() => received += chunk.len() as u64,
+                // The end, or the parser has given up.
+                _ => break,
+            }
+        }
+        drop(pipe);
+        let parsed = parser.await.map_err(|error| self.failed(path, &error.to_string()))?;
+        parsed.map_err(|error| {
+            self.failed(path, &format!("the reply is not an active ResourceManager's: {error}"))
+        })
+    }
+
+    pub async fn put(&self, path: &str, xml: String) -> Result<(), Fault> {
+        let request = self.request(Method::PUT, path).header(CONTENT_TYPE, "application/xml").body(xml);
+        self.send(request, path, WRITE_TIME).await.map(drop)
+    }
+
+    fn address(&self, path: &str) -> String {
+        format!("{}/ws/v1/cluster/{path}", self.urls[0].as_str().trim_end_matches('/'))
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.credentials
+            .sign(self.http.request(method, self.address(path)))
+            .header(ACCEPT, "application/json")
+    }
+
+    async fn send(&self, request: RequestBuilder, path: &str, time: Duration) -> Result<Response, Fault> {
+        let response = request.timeout(time).send().await.map_err(|error| self.broken(path, error, time))?;
+        match response.status() {
+            status if status.is_success() => Ok(response),
+            status if status.is_redirection() => Err(self.failed(path, &self.redirection(&response))),
+            StatusCode::BAD_REQUEST => Err(Fault::Refused(self.quote(&beginning(response).await))),
+            // These replies name the caller, so they are not quoted.
+            status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => {
+                let challenges = response.headers().get_all("www-authenticate");
+                let is_kerberos =
+                    challenges.iter().any(|challenge| challenge.as_bytes().starts_with(b"Negotiate"));
+                let hint =
+                    if is_kerberos { ", and asks for Kerberos, which apportion does not speak" } else { "" };
+                Err(Fault::Denied(format!("{} answers {status}{hint}", self.address(path))))
+            }
+            status => Err(self.failed(path, &format!("{status}: {}", beginning(response).await))),
+        }
+    }
+
+    fn redirection(&self, response: &Response) -> String {
+        let location = response.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+        match location.and_then(|location| response.url().join(location).ok()).map(|url| url.origin()) {
+            None => "it is a standby that knows no active ResourceManager".to_owned(),
+            Some(origin) if self.urls.iter().any(|url| url.origin() == origin) => {
+                format!("it redirects to {}", origin.ascii_serialization())
+            }
+            Some(origin) => format!(
+                "it redirects to {}, which is not listed; add it if it is the active ResourceManager",
+                origin.ascii_serialization()
+            ),
+        }
+    }
+
+    fn broken(&self, path: &str, error: reqwest::Error, time: Duration) -> Fault {
+        if error.is_timeout() && !error.is_connect() {
+            return self.failed(path, &format!("no whole reply within {}", humantime::format_duration(time)));
+        }
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
+        self.failed(path, &causes.last().map(ToString::to_string).unwrap_or_default())
+    }
+
+    fn failed(&self, path: &str, cause: &str) -> Fault {
+        Fault::Failed(format!("{}: {}", self.address(path), self.quote(cause)))
+    }
+
+    fn quote(&self, text: &str) -> String {
+        let text = self.credentials.redact(text, &self.http);
+        let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+        words.collect::<Vec<_>>().join(" ").chars().take(QUOTED).collect()
+    }
+}
+
+pub type Body = BufReader<Box<dyn Read + Send>>;
+pub type Parser<T> = fn(Body) -> anyhow::Result<T>;
+
+/// An address as people copy it, from a browser or a script, stands for its ResourceManager.
+fn parse(text: &str) -> anyhow::Result<Url> {
+    let mut url = Url::parse(text).context("the address is no URL")?;
+    let is_plain = url.username().is_empty() && url.password().is_none() && url.query().is_none();
+    anyhow::ensure!(is_plain, "a URL must hold no credentials and no query");
+    let path = url.path().trim_end_matches('/');
+    let base = path.split_once("/ws/v1/cluster").map(|(base, _)| base);
+    let is_page = ["/cluster", "/cluster/scheduler", "/ui2"].contains(&path);
+    let base = base.unwrap_or(if is_page { "" } else { path }).to_owned();
+    url.set_path(&base);
+    url.set_fragment(None);
+    Ok(url)
+}
+
+/// Far more than is quoted, so that no credential is cut in two before it is redacted.
+async fn beginning(mut response: Response) -> String {
+    let mut bytes = Vec::new();
+    while bytes.len() < 1 << 16
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        bytes.extend(chunk);
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn an_address_may_be_copied_from_a_browser_or_a_script() {
+        for tail in [
+            "",
+            "/",
+            "/cluster",
+            "/cluster/scheduler",
+            "/ui2/#/yarn-queues/root",
+            "/ws/v1/cluster/scheduler-conf",
+        ] {
+            assert_eq!(parse(&format!("http://rm:8088{tail}")).unwrap().as_str(), "http://rm:8088/");
+        }
+        let gateway = "https://knox/gateway/default/resourcemanager";
+        assert_eq!(parse(gateway).unwrap().as_str(), gateway);
+        for url in ["http://me:hunter2@rm", "http://rm?user.name=hunter2"] {
+            assert!(!format!("{:#}", parse(url).unwrap_err()).contains("hunter2"));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What a Secret says about how to reach a ResourceManager.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, bail};
+use reqwest::{Certificate, RequestBuilder, header::AUTHORIZATION};
+
+const KEYS: [&str; 5] = ["user.name", "username", "password", "token", "ca.crt"];
+
+/// It has no `Debug`, so that it cannot reach a log.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Credentials {
+    /// For Hadoop's simple authentication.
+    user_name: Option<String>,
+    authorization: Option<Authorization>,
+    ca: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+enum Authorization {
+    Basic { username: String, password: String },
+    Bearer(String),
+}
+
+impl Credentials {
+    pub fn new(secret: &BTreeMap<String, Vec<u8>>) -> anyhow::Result<Self> {
+        // A value made with echo or an editor has a line ending, and perhaps a byte order mark.
+        let text = |key: &str| {
+            let (text, ..) = encoding_rs::UTF_8.decode(secret.get(key)?);
+            Some(text.trim_end_matches(['\r', '\n']).to_owned()).filter(|text| !text.is_empty())
+        };
+        let [user_name, username, password, token, ca] = KEYS.map(text);
+        let authorization = match (username, password, token) {
+            (None, None, None) => None,
+            (Some(username), Some(password), None) => Some(Authorization::Basic { username, password }),
+            (None, None, Some(token)) => Some(Authorization::Bearer(token.trim().to_owned())),
+            (.., Some(_)) => bail!("give either a token, or a username and a password"),
+            _ => bail!(
+                "a username and a password go together; the key for Hadoop's simple authentication is user.name"
+            ),
+        };
+        let credentials = Self { user_name: user_name.map(|name| name.trim().to_owned()), authorization, ca };
+        if credentials == Self::default() {
+            bail!("it has none of the keys {}", KEYS.join(", "));
+        }
+        Ok(credentials)
+    }
+
+    /// With these, no other authority is trusted.
+    pub fn authorities(&self) -> anyhow::Result<Option<Vec<Certificate>>> {
+        let parse = |pem: &String| {
+            let found = Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|found| !found.is_empty());
+            found.context("ca.crt holds no certificate in PEM form")
+        };
+        self.ca.as_ref().map(parse).transpose()
+    }
+
+    pub fn sign(&self, request: RequestBuilder) -> RequestBuilder {
+        let request = match &self.user_name {
+            Some(name) => request.query(&[("user.name", name)]),
+            None => request,
+        };
+        match &self.authorization {
+            Some(Authorization::Basic { username, password }) => request.basic_auth(username, Some(password)),
+            Some(Authorization::Bearer(token)) => request.bearer_auth(token),
+            None => request,
+        }
+    }
+
+    /// Takes the credentials out of text from a server, which may have echoed the request.
+    pub fn redact(&self, text: &str, http: &reqwest::Client) -> String {
+        let request = self.sign(http.get("http://localhost")).build().ok();
+        let header = request.as_ref().and_then(|request| request.headers().get(AUTHORIZATION)?.to_str().ok());
+        let encoded = header.and_then(|header| Some(header.split_once(' ')?.1));
+        let plain = self.authorization.as_ref().map(|authorization| match authorization {
+            Authorization::Basic { password: secret, .. } | Authorization::Bearer(secret) => secret.as_str(),
+        });
+        let query = request.as_ref().and_then(|request| request.url().query());
+        let secrets = [encoded, plain, query].into_iter().flatten().filter(|secret| !secret.is_empty());
+        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn credentials(pairs: &[(&str, &str)]) -> anyhow::Result<Credentials> {
+        Credentials::new(
+            &pairs.iter().map(|(key, value)| (key.to_string(), value.as_bytes().to_vec())).collect(),
+        )
+    }
+
+    #[test]
+    fn a_value_from_echo_or_an_editor_means_the_same() {
+        for token in ["abc\n", "abc\r\n", "\u{feff}abc"] {
+            assert!(credentials(&[("token", token)]).unwrap() == credentials(&[("token", "abc")]).unwrap());
+        }
+    }
+
+    #[test]
+    fn a_secret_that_cannot_be_meant_is_refused() {
+        for (pairs, words) in [
+            (&[("user", "yarn")][..], "none of the keys"),
+            (&[("username", "yarn")], "is user.name"),
+            (&[("token", "a"), ("password", "b")], "either"),
+            (&[("ca.crt", "nonsense")], "PEM"),
+        ] {
+            let error = credentials(pairs).and_then(|credentials| credentials.authorities()).unwrap_err();
+            assert!(error.to_string().contains(words), "{error}");
+        }
+    }
+}

@@ -1,0 +1,314 @@
+//! The reply of `/scheduler`, from either scheduler. It has some 8 kB for each queue, of which a few figures are kept.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::Context;
+use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use smol_str::SmolStr;
+
+use super::client::Body;
+use super::replies::{Amounts, Count, List};
+use crate::api::{DEFAULT_PARTITION, Load, MAX_LEVELS, MAX_QUEUES, last_segment};
+use crate::units::Resources;
+
+/// A level of queues is an object in a list in an object.
+const MAX_NESTING: usize = 3 * MAX_LEVELS + 3;
+
+#[derive(Debug, Default)]
+pub struct Scheduler {
+    pub is_fair: bool,
+    /// The total of the default partition.
+    pub capacity: Resources,
+    /// By path.
+    pub queues: BTreeMap<String, Queue>,
+}
+
+#[derive(Debug, Default)]
+pub struct Queue {
+    pub state: RunState,
+    /// Those of its subtree, running or not.
+    pub applications: u64,
+    pub has_children: bool,
+    /// YARN created it for an application, and has no keys for it.
+    pub is_dynamic: bool,
+    pub users: u32,
+    pub usages: Vec<Usage>,
+    pub capacities: Vec<Capacity>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum RunState {
+    #[default]
+    Running,
+    Draining,
+    Stopped,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Usage {
+    partition_name: SmolStr,
+    used: Amounts,
+    pending: Amounts,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Capacity {
+    pub partition_name: SmolStr,
+    pub effective_min_resource: Option<Amounts>,
+    pub effective_max_resource: Option<Amounts>,
+}
+
+impl Scheduler {
+    pub fn parse(body: Body) -> anyhow::Result<Self> {
+        let mut json = serde_json::Deserializer::from_reader(body);
+        // The walk has a limit of its own, which lets 64 levels of queues through.
+        json.disable_recursion_limit();
+        let tops = Walk { depth: 0, queues: &mut 0 }.deserialize(&mut json)?;
+        json.end()?;
+        let root = tops.into_iter().next().context("it has no queues, as under the FifoScheduler")?;
+        let total = root.queue.capacity("").and_then(|default| default.effective_min_resource.as_ref());
+        let capacity = root.cluster.as_ref().or(total).context("its root queue has no capacity")?.0.clone();
+        let mut scheduler = Self { is_fair: root.cluster.is_some(), capacity, queues: BTreeMap::new() };
+        let mut open = vec![(root.name.clone(), root)];
+        while let Some((path, Entry { children, mut queue, .. })) = open.pop() {
+            queue.has_children = !children.is_empty();
+            open.extend(
+                children.into_iter().map(|child| (format!("{path}.{}", last_segment(&child.name)), child)),
+            );
+            scheduler.queues.insert(path, queue);
+        }
+        Ok(scheduler)
+    }
+
+    /// The load of every leaf that has any. YARN counts users by queue, so each of its partitions has them all.
+    pub fn load(&self) -> Vec<Load> {
+        let mut loads = Vec::new();
+        for (path, queue) in self.queues.iter().filter(|(_, queue)| !queue.has_children) {
+            let active_users = Some(queue.users).filter(|&users| users > 0);
+            let idle = Load { queue: path.clone(), active_users, ..Load::default() };
+            let is_busy = |usage: &&Usage| !usage.used.0.is_zero() || !usage.pending.0.is_zero();
+            let before = loads.len();
+            loads.extend(
+                queue
+                    .usages
+                    .iter()
+                    .filter(is_busy)
+                    .filter(|usage| usage.partition_name != DEFAULT_PARTITION)
+                    .map(|usage| Load {
+                        partition: Some(usage.partition_name.to_string()).filter(|label| !label.is_empty()),
+                        used: usage.used.0.clone(),
+                        pending: usage.pending.0.clone(),
+                        ..idle.clone()
+                    }),
+            );
+            if loads.len() == before && !idle.is_idle() {
+                loads.push(idle);
+            }
+        }
+        loads
+    }
+}
+
+impl Queue {
+    pub fn capacity(&self, label: &str) -> Option<&Capacity> {
+        self.capacities.iter().find(|capacity| capacity.partition_name == label)
+    }
+
+    pub fn is_drained(&self) -> bool {
+        self.state == RunState::Stopped && self.applications == 0
+    }
+}
+
+/// An object of the reply. It is a queue if it has a name, and otherwise wraps some.
+#[derive(Default)]
+struct Entry {
+    name: String,
+    queue: Queue,
+    cluster: Option<Amounts>,
+    children: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "camelCase")]
+enum Field {
+    #[serde(
+        alias = "scheduler",
+        alias = "schedulerInfo",
+        alias = "rootQueue",
+        alias = "childQueues",
+        alias = "queue"
+    )]
+    Queues,
+    QueueName,
+    State,
+    NumApplications,
+    CreationMethod,
+    Users,
+    Resources,
+    Capacities,
+    // The FairScheduler's.
+    ClusterResources,
+    UsedResources,
+    DemandResources,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Lists {
+    user: List<User>,
+    resource_usages_by_partition: List<Usage>,
+    queue_capacities_by_partition: List<Capacity>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct User {
+    num_active_applications: Count,
+    num_pending_applications: Count,
+}
+
+/// Finds the outermost queues in a value.
+struct Walk<'a> {
+    depth: usize,
+    queues: &'a mut usize,
+}
+
+impl Walk<'_> {
+    fn inner(&mut self) -> Walk<'_> {
+        Walk { depth: self.depth + 1, queues: self.queues }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Walk<'_> {
+    type Value = Vec<Entry>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<Entry>, D::Error> {
+        if self.depth > MAX_NESTING || *self.queues > MAX_QUEUES {
+            return Err(Error::custom(format!(
+                "it is past the limits of {MAX_LEVELS} levels and {MAX_QUEUES} queues"
+            )));
+        }
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Walk<'_> {
+    type Value = Vec<Entry>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("queues")
+    }
+
+    fn visit_unit<E>(self) -> Result<Vec<Entry>, E> {
+        Ok(Vec::new())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Vec<Entry>, A::Error> {
+        let mut entries = Vec::new();
+        while let Some(found) = list.next_element_seed(self.inner())? {
+            entries.extend(found);
+        }
+        Ok(entries)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Vec<Entry>, A::Error> {
+        let (mut entry, mut fair) = (Entry::default(), Usage::default());
+        let lists = |map: &mut A| map.next_value::<Option<Lists>>().map(Option::unwrap_or_default);
+        while let Some(field) = map.next_key()? {
+            let queue = &mut entry.queue;
+            match field {
+                Field::Queues => entry.children.extend(map.next_value_seed(self.inner())?),
+                Field::QueueName => entry.name = map.next_value()?,
+                Field::State => queue.state = map.next_value()?,
+                Field::NumApplications => queue.applications = map.next_value::<Count>()?.0,
+                Field::CreationMethod => queue.is_dynamic |= map.next_value::<SmolStr>()? != "static",
+                Field::Users => {
+                    let has_work = |user: &&User| {
+                        user.num_active_applications.0 > 0 || user.num_pending_applications.0 > 0
+                    };
+                    queue.users = lists(&mut map)?.user.0.iter().filter(has_work).count() as u32;
+                }
+                Field::Resources => queue.usages = lists(&mut map)?.resource_usages_by_partition.0,
+                Field::Capacities => queue.capacities = lists(&mut map)?.queue_capacities_by_partition.0,
+                Field::ClusterResources => entry.cluster = map.next_value()?,
+                Field::UsedResources => fair.used = map.next_value()?,
+                Field::DemandResources => fair.pending = map.next_value()?,
+                Field::Other => _ = map.next_value::<IgnoredAny>()?,
+            }
+        }
+        if entry.name.is_empty() {
+            return Ok(entry.children);
+        }
+        if entry.cluster.is_some() {
+            // Demand includes what is used.
+            fair.pending.0.subtract(&fair.used.0);
+            entry.queue.usages = vec![fair];
+        }
+        *self.queues += 1;
+        Ok(vec![entry])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TOTAL: &str = r#""capacities": {"queueCapacitiesByPartition": {"partitionName": "",
+        "effectiveMinResource": {"memory": "2048", "vCores": "2", "resourceInformations": null}}}"#;
+
+    fn parse(text: &str) -> anyhow::Result<Scheduler> {
+        Scheduler::parse(Body::new(Box::new(std::io::Cursor::new(text.to_owned()))))
+    }
+
+    fn with_children(children: &str) -> String {
+        format!(
+            r#"{{"scheduler": {{"schedulerInfo": {{"queues": {children}, "queueName": "root", {TOTAL}}}}}}}"#
+        )
+    }
+
+    #[test]
+    fn reads_lists_of_one_numbers_as_text_and_negative_sums() {
+        let scheduler = parse(&with_children(
+            r#"{"queue": {"queueName": "a", "state": "DRAINING", "queues": {}, "type": ["leaf"],
+                "users": {"user": {"numActiveApplications": "1"}},
+                "resources": {"resourceUsagesByPartition": {"partitionName": "ssd",
+                    "used": {"memory": 1024, "vCores": 1}, "pending": {"memory": -1024, "vCores": 0}}}}}"#,
+        ))
+        .unwrap();
+        assert_eq!(scheduler.capacity.to_string(), "cpu=2,memory=2Gi");
+        assert_eq!(scheduler.queues["root.a"].state, RunState::Draining);
+        assert_eq!(
+            serde_json::json!(scheduler.load()),
+            serde_json::json!([{"queue": "root.a", "partition": "ssd", "used": {"cpu": "1", "memory": "1Gi"}, "activeUsers": 1}])
+        );
+    }
+
+    #[test]
+    fn reads_as_many_levels_as_a_tree_may_have_and_refuses_more() {
+        let nested = |levels: usize| {
+            let (open, close) = (r#"{"queue": [{"queueName": "q", "queues": "#, "}]}");
+            with_children(&format!("{}null{}", open.repeat(levels - 1), close.repeat(levels - 1)))
+        };
+        assert_eq!(parse(&nested(MAX_LEVELS)).unwrap().queues.len(), MAX_LEVELS);
+        for endless in [nested(MAX_LEVELS + 2), "[".repeat(1_000_000)] {
+            assert!(parse(&endless).unwrap_err().to_string().contains("64 levels"));
+        }
+    }
+
+    #[test]
+    fn a_reply_that_says_nothing_is_no_empty_cluster() {
+        let whole = with_children("{}");
+        for text in
+            ["", "{}", "null", "This is standby RM.", r#"{"queueName": "root"}"#, &whole[..whole.len() - 1]]
+        {
+            assert!(parse(text).is_err(), "{text}");
+        }
+    }
+}
