@@ -1,5 +1,7 @@
 //! The Queue kind.
 
+#![allow(clippy::duplicated_attributes, reason = "printer columns repeat their types")]
+
 use std::time::Duration;
 
 use kube::CustomResource;

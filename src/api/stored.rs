@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Debug;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::Resource;
 use kube::core::{ClusterResourceScope, ObjectMeta};
 use serde::de::DeserializeOwned;
@@ -23,6 +24,8 @@ pub trait Kind:
     fn spec(&self) -> &Self::Spec;
     fn status(&self) -> Option<&Self::Status>;
     fn status_mut(&mut self) -> &mut Option<Self::Status>;
+    /// Those in the stored status.
+    fn conditions(&self) -> &[Condition];
 
     fn name(&self) -> &str {
         self.meta().name.as_deref().unwrap_or_default()
@@ -58,6 +61,10 @@ macro_rules! impl_kind {
 
             fn status_mut(&mut self) -> &mut Option<$status> {
                 &mut self.status
+            }
+
+            fn conditions(&self) -> &[Condition] {
+                self.status.as_ref().map_or(&[], |status| &status.conditions)
             }
         }
     };

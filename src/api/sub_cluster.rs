@@ -1,5 +1,7 @@
 //! The SubCluster kind.
 
+#![allow(clippy::duplicated_attributes, reason = "printer columns repeat their types")]
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 

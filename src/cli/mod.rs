@@ -4,6 +4,8 @@ mod completions;
 mod crds;
 mod input;
 mod plan;
+mod route;
+mod run;
 
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
@@ -26,8 +28,12 @@ const EXIT_CODES: &str = "Exit codes: 0 sound; 1 the trees have an error, or wit
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the controller
+    Run(run::Arguments),
     /// Show the tree with its figures, errors and warnings
     Plan(plan::Arguments),
+    /// Print the sub-cluster that should take new work for a queue
+    Route(route::Arguments),
     /// Print the CustomResourceDefinitions
     Crds,
     /// Print a completion script for a shell
@@ -52,7 +58,9 @@ pub fn main() -> ExitCode {
     let arguments =
         Arguments::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
     let outcome = match arguments.command {
+        Command::Run(arguments) => run::run(&arguments),
         Command::Plan(arguments) => plan::run(&arguments),
+        Command::Route(arguments) => route::run(&arguments),
         Command::Crds => crds::run(),
         Command::Completions(arguments) => completions::run(&arguments),
     };

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use k8s_openapi::api::core::v1;
-use kube::api::{ListParams, PartialObjectMeta};
+use kube::api::{ListParams, ObjectList, PartialObjectMeta};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config, Resource};
 use serde::de::DeserializeOwned;
@@ -41,7 +41,7 @@ pub async fn config(kubeconfig: Option<&Path>, context: Option<String>) -> anyho
 }
 
 /// An error from reading one of our kinds, with the way out.
-pub fn explain(error: &kube::Error, plural: &str) -> anyhow::Error {
+fn explain(error: &kube::Error, plural: &str) -> anyhow::Error {
     match error {
         kube::Error::Api(status) if status.is_not_found() => anyhow!(
             "the cluster has no {plural}.apportion.dev: install the CRDs with the chart, or with `apportion crds | kubectl \
@@ -52,6 +52,14 @@ pub fn explain(error: &kube::Error, plural: &str) -> anyhow::Error {
             anyhow!("cannot reach the cluster: check the kubeconfig's server, and that it is up ({other})")
         }
     }
+}
+
+/// Fails, with the way out, unless the cluster answers and serves both kinds.
+pub async fn check(client: &Client) -> anyhow::Result<()> {
+    let one = ListParams::default().limit(1);
+    page::<Stored<Queue>>(client, &one).await?;
+    page::<Stored<SubCluster>>(client, &one).await?;
+    Ok(())
 }
 
 /// What the cluster holds now. Namespaces are read only if some queue selects them.
@@ -72,17 +80,24 @@ pub async fn snapshot(config: Config) -> anyhow::Result<Snapshot> {
     Ok(snapshot)
 }
 
-async fn list<K, T>(client: &Client, convert: impl Fn(K) -> Option<T>) -> anyhow::Result<Vec<Arc<T>>>
-where
-    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug,
-{
+/// What can be listed and watched.
+pub trait Listable: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + 'static {}
+
+impl<K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + 'static> Listable for K {}
+
+async fn page<K: Listable>(client: &Client, parameters: &ListParams) -> anyhow::Result<ObjectList<K>> {
     let api = Api::<K>::all(client.clone());
+    let page = tokio::time::timeout(PAGE_TIMEOUT, api.list(parameters)).await;
+    page.context("the cluster does not answer")?.map_err(|error| explain(&error, &K::plural(&())))
+}
+
+async fn list<K: Listable, T>(
+    client: &Client,
+    convert: impl Fn(K) -> Option<T>,
+) -> anyhow::Result<Vec<Arc<T>>> {
     let (mut objects, mut parameters) = (Vec::new(), ListParams::default().limit(500));
     loop {
-        let page = tokio::time::timeout(PAGE_TIMEOUT, api.list(&parameters))
-            .await
-            .context("the cluster does not answer")?;
-        let page = page.map_err(|error| explain(&error, &K::plural(&())))?;
+        let page = page(client, &parameters).await?;
         objects.extend(page.items.into_iter().filter_map(&convert).map(Arc::new));
         parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
         if parameters.continue_token.is_none() {

@@ -14,12 +14,12 @@ pub struct Request<'a> {
     pub resources: Resources,
     /// Seeds `WeightedRandom`. With none the queue's path does, so the answer is stable.
     pub seed: Option<u64>,
-    /// Work that was routed, and that load does not show yet.
+    /// For each of [`Tree::members`], work that was routed there and that load does not show yet.
     pub promised: &'a [Promised],
 }
 
+#[derive(Default)]
 pub struct Promised {
-    pub sub_cluster: String,
     /// In all queues.
     pub total: Resources,
     /// In the queue that now asks.
@@ -137,7 +137,7 @@ impl Tree {
         let member = &self.members[index];
         let weight = self.weight(node, index).unwrap_or(0);
         let partition = self.partition(request.partition);
-        let promised = request.promised.iter().find(|promised| promised.sub_cluster == member.name());
+        let promised = request.promised.get(index);
         let room = |name: &ResourceName| {
             let room = partition
                 .and_then(|partition| Room::new(partition, partition.site(index)?, node, name, promised));

@@ -5,6 +5,7 @@ mod figures;
 pub mod list;
 pub mod markdown;
 pub mod problems;
+pub mod route;
 pub mod scope;
 pub mod terminal;
 pub mod tree;

@@ -1,7 +1,9 @@
 //! A Queue's status.
 
 use super::conditions::{Clock, Conditions, stored_time};
-use crate::api::{ByName, LoadStatus, PartitionStatus, Queue, QueueStatus, SliceStatus, TemplateStatus};
+use crate::api::{
+    ByName, Kind, LoadStatus, PartitionStatus, Queue, QueueStatus, SliceStatus, TemplateStatus,
+};
 use crate::engine::{Detached, Finding, NodeId, Partition, Request, Site, Table, Tree};
 use crate::units::Resources;
 
@@ -37,8 +39,7 @@ pub fn detached_queue(detached: &Detached<Queue>, clock: Clock) -> QueueStatus {
 
 fn verdict(object: &Queue, findings: &[Finding], clock: Clock) -> QueueStatus {
     let generation = object.metadata.generation.unwrap_or(1);
-    let stored = object.status.as_ref().map_or(&[][..], |status| &status.conditions);
-    let mut conditions = Conditions::new(stored, generation, clock);
+    let mut conditions = Conditions::new(object.conditions(), generation, clock);
     conditions.set_readiness(findings);
     conditions.set_warnings(findings);
     QueueStatus {

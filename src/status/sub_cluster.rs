@@ -2,7 +2,7 @@
 
 use super::conditions::{Clock, Conditions, stored_time};
 use super::queue::unless_zero;
-use crate::api::{ENFORCED, PendingChanges, PoolStatus, READY, SubCluster, SubClusterStatus};
+use crate::api::{ENFORCED, Kind, PendingChanges, PoolStatus, READY, SubCluster, SubClusterStatus};
 use crate::engine::{Detached, ROOT, Tree};
 use crate::units::Resources;
 
@@ -95,8 +95,7 @@ pub fn detached_sub_cluster(detached: &Detached<SubCluster>, clock: Clock) -> Su
 
 fn conditions(object: &SubCluster, clock: Clock) -> (Conditions<'_>, i64) {
     let generation = object.metadata.generation.unwrap_or(1);
-    let stored = object.status.as_ref().map_or(&[][..], |status| &status.conditions);
-    (Conditions::new(stored, generation, clock), generation)
+    (Conditions::new(object.conditions(), generation, clock), generation)
 }
 
 fn report_enforcement(

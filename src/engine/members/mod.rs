@@ -135,7 +135,7 @@ impl Member {
                 "It does not answer, so it gets no new work, and its last capacity and load still count",
             )
         };
-        let mut conditions = self.object.status.iter().flat_map(|status| &status.conditions);
+        let mut conditions = self.object.conditions().iter();
         let stored =
             conditions.find(|stored| stored.type_ == DEGRADED && stored.reason == reason.to_string());
         let message = match (cause, stored) {

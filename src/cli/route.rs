@@ -1,0 +1,70 @@
+//! `apportion route`
+
+use std::io::Write;
+
+use anyhow::anyhow;
+
+use super::input::Input;
+use super::{Verdict, print, tell};
+use crate::api::DEFAULT_PARTITION;
+use crate::engine::{self, Request};
+use crate::manifest::{Problem, Severity};
+use crate::report::route::Answer;
+use crate::units::Resources;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An object's name or a path
+    queue: String,
+    /// What the work needs at once
+    #[arg(long, value_name = "RESOURCES", default_value_t = Request::default().resources)]
+    request: Resources,
+    /// The partition that the work runs in
+    #[arg(long, default_value = DEFAULT_PARTITION)]
+    partition: String,
+    /// json also says why each other sub-cluster lost
+    #[arg(short, long, value_enum, default_value_t = Format::Name)]
+    output: Format,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Name,
+    Json,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let planned = arguments.input.plan()?;
+    let (tree, node) = planned.plan.locate(&arguments.queue).map_err(|message| anyhow!(message))?;
+    let resources = arguments.request.clone();
+    let request =
+        Request { partition: &arguments.partition, resources, seed: Some(fastrand::u64(..)), promised: &[] };
+    let routing = tree.route(node, &request);
+    let answer = Answer::new(tree, node, &request, &routing);
+    print(|out| match (arguments.output, &answer.sub_cluster) {
+        (Format::Json, _) => writeln!(out, "{}", serde_json::to_string_pretty(&answer)?),
+        (Format::Name, Some(name)) => writeln!(out, "{name}"),
+        (Format::Name, None) => Ok(()),
+    })?;
+
+    let problem = |severity: Severity, message: String| Problem { severity, message, location: None };
+    let notes = answer
+        .candidates
+        .iter()
+        .map(|other| problem(Severity::Note, format!("{}: {}", other.name, other.message)));
+    match routing.choice().map(|member| routing.candidates[member].verdict) {
+        Some(engine::Verdict::Chosen) => {}
+        Some(_) => tell(&notes.collect::<Vec<_>>()),
+        None => {
+            let error = problem(
+                Severity::Error,
+                format!("no sub-cluster can take {} for {}", request.resources, tree.nodes[node].path),
+            );
+            tell(&[error].into_iter().chain(notes).collect::<Vec<_>>());
+            return Ok(Verdict::Unsound);
+        }
+    }
+    Ok(Verdict::Sound)
+}

@@ -1,0 +1,85 @@
+//! `apportion run`
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use tracing_subscriber::EnvFilter;
+
+use super::Verdict;
+use super::input::Cluster;
+use crate::controller::{self, Options};
+
+#[derive(clap::Args)]
+#[command(args_override_self = true)]
+pub struct Arguments {
+    /// Where /healthz, /readyz and /metrics are served
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9470")]
+    listen: SocketAddr,
+    /// Also serve GET /route, for submission gateways
+    #[arg(long)]
+    serve_routes: bool,
+    /// Write only while holding the Lease "apportion", so that several replicas can run
+    #[arg(long)]
+    leader_elect: bool,
+    /// How long a standby waits for a leader that has gone silent
+    #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = lease_duration)]
+    lease_duration: Duration,
+    /// The namespace of the Lease and of all Secrets [default: the Pod's, or the kubeconfig's]
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// The form of the log, which goes to standard error
+    #[arg(long, value_enum, default_value_t = LogFormat::Text)]
+    log_format: LogFormat,
+    /// The least grave kind of line to log
+    #[arg(long, value_enum, default_value_t = LogLevel::Info)]
+    log_level: LogLevel,
+    #[command(flatten)]
+    cluster: Cluster,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+fn lease_duration(text: &str) -> Result<Duration, String> {
+    let duration = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+    (1..=3600)
+        .contains(&duration.as_secs())
+        .then_some(duration)
+        .ok_or_else(|| "it must be from 1s to 1h".to_owned())
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    // Libraries stay silent: we report their errors with more context, and their debug lines can hold credentials.
+    let filter = EnvFilter::new(format!("apportion={:?}", arguments.log_level));
+    let log =
+        tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
+    match arguments.log_format {
+        LogFormat::Text => log
+            .with_ansi(anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never)
+            .init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
+    let options = Options {
+        namespace: arguments.namespace.clone(),
+        lease_duration: arguments.leader_elect.then_some(arguments.lease_duration),
+        listen: arguments.listen,
+        serve_routes: arguments.serve_routes,
+    };
+    // Passes run on this thread. The workers keep the Lease, the watches and the probes going meanwhile.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let outcome =
+        runtime.block_on(async { controller::run(arguments.cluster.config().await?, options).await });
+    runtime.shutdown_background();
+    outcome.map(|()| Verdict::Sound)
+}

@@ -1,0 +1,248 @@
+//! What a plan still needs written, the most urgent first.
+//!
+//! A job only points into the plan, and its status is rendered when its turn comes. Each pass replaces the
+//! whole backlog, so only the newest wanted status of an object is ever sent.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+use kube::core::ObjectMeta;
+use tokio::time::Instant;
+
+use super::cache::version;
+use crate::api::{Kind, Queue, QueueStatus, SubCluster, SubClusterStatus};
+use crate::engine::{NodeId, Plan, Tree};
+use crate::status::{self, Change, Clock, Enforcement};
+
+/// A child must be obsolete for this long before it goes, so that it survives its owner's being replaced.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// By SubCluster name, with the generation that each report is about.
+pub type Reports = BTreeMap<String, (Option<i64>, Enforcement)>;
+
+/// Numbers are positions in the plan's lists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    Queue { tree: usize, node: NodeId },
+    DetachedQueue(usize),
+    SubCluster { tree: usize, member: usize },
+    DetachedSubCluster(usize),
+    Create { tree: usize, node: NodeId },
+    Delete(usize),
+}
+
+pub enum Write {
+    Queue(Arc<Queue>, Box<QueueStatus>),
+    SubCluster(Arc<SubCluster>, Box<SubClusterStatus>),
+    Create { child: Arc<Queue>, parent: Arc<Queue> },
+    Delete(Arc<Queue>),
+}
+
+#[derive(Default)]
+pub struct Backlog {
+    plan: Arc<Plan>,
+    reports: Reports,
+    /// The most urgent is last.
+    jobs: Vec<(Change, i128, Job)>,
+    /// By root name.
+    moods: HashMap<String, Mood>,
+    obsolete_since: HashMap<String, Instant>,
+    /// When a `Reconciling` error in a stored status becomes `Stalled`.
+    next_stall: Option<Timestamp>,
+}
+
+/// Jitter in a large queue's load can move a small queue's fair share or slices by far more than the dead band.
+/// So such figures are written only while something else stirs the tree.
+#[derive(Default)]
+struct Mood {
+    is_stirred: bool,
+    /// What derived figures depend on, though no queue's status need show it.
+    setting: (usize, Vec<(String, bool, bool)>),
+}
+
+impl Backlog {
+    pub fn len(&self) -> usize {
+        self.jobs.len()
+    }
+
+    pub fn next_stall(&self) -> Option<Timestamp> {
+        self.next_stall
+    }
+
+    /// When the grace of the next obsolete child ends.
+    pub fn next_deletion(&self) -> Option<Instant> {
+        self.obsolete_since.values().map(|&since| since + GRACE).filter(|&due| due > Instant::now()).min()
+    }
+
+    /// A change that no pass has seen may have made a deletion wrong, so deletions wait for the next one.
+    pub fn postpone_deletions(&mut self) {
+        if !self.plan.obsolete.is_empty() {
+            self.jobs.retain(|(.., job)| !matches!(job, Job::Delete(_)));
+        }
+    }
+
+    /// Takes the most urgent job that `is_free` allows. Jobs that only follow load need `may_follow_load`.
+    pub fn take(
+        &mut self,
+        may_follow_load: bool,
+        is_free: impl Fn(&ObjectMeta) -> bool,
+    ) -> Option<(Write, bool)> {
+        let allowed = self
+            .jobs
+            .iter()
+            .enumerate()
+            .rev()
+            .take_while(|(_, (change, ..))| may_follow_load || *change > Change::Load);
+        let (index, _) = allowed.into_iter().find(|(_, (.., job))| is_free(self.metadata(*job)))?;
+        let (change, _, job) = self.jobs.remove(index);
+        Some((self.render(job), change <= Change::Load))
+    }
+
+    pub fn refill(&mut self, plan: Arc<Plan>, reports: &Reports) {
+        (self.plan, self.next_stall) = (Arc::clone(&plan), None);
+        self.reports.clone_from(reports);
+        self.jobs.clear();
+        let mut moods = std::mem::take(&mut self.moods);
+        for (index, tree) in plan.trees.iter().enumerate() {
+            let mood = self.add_tree(index, tree, moods.remove(tree.name()).unwrap_or_default());
+            self.moods.insert(tree.name().to_owned(), mood);
+        }
+        let detached = (0..plan.detached.len()).map(Job::DetachedQueue);
+        for job in detached.chain((0..plan.detached_sub_clusters.len()).map(Job::DetachedSubCluster)) {
+            let (change, _) = self.assess(job);
+            self.add(change, job);
+        }
+
+        let (now, known) = (Instant::now(), std::mem::take(&mut self.obsolete_since));
+        for (index, child) in plan.obsolete.iter().enumerate() {
+            let since = known.get(child.name()).copied().unwrap_or(now);
+            self.obsolete_since.insert(child.name().to_owned(), since);
+            if since + GRACE <= now {
+                self.add(Change::Figures, Job::Delete(index));
+            }
+        }
+        self.jobs.sort_unstable_by_key(|&(change, turn, _)| (change, turn));
+    }
+
+    fn add_tree(&mut self, index: usize, tree: &Tree, mood: Mood) -> Mood {
+        let members = tree.members.iter();
+        let members = members.map(|member| {
+            (member.name().to_owned(), member.object.spec.unschedulable, member.unreachable_since().is_some())
+        });
+        let setting = (tree.nodes.len(), members.collect());
+        let mut is_stirred = mood.is_stirred || mood.setting != setting;
+        let (first, mut followers) = (self.jobs.len(), Vec::new());
+        for (id, node) in tree.nodes.iter().enumerate() {
+            let job = Job::Queue { tree: index, node: id };
+            if node.object.metadata.uid.is_none() {
+                let parent = node.parent.map(|parent| &tree.nodes[parent].object.metadata);
+                if parent.is_some_and(|parent| parent.uid.is_some() && parent.deletion_timestamp.is_none()) {
+                    self.add(Change::Figures, Job::Create { tree: index, node: id });
+                }
+                continue;
+            }
+            match self.assess(job) {
+                (Change::Nothing, false) => {}
+                (Change::Nothing | Change::Derived, _) => followers.push(job),
+                (change, _) => self.add(change, job),
+            }
+        }
+        is_stirred |= self.jobs.len() > first;
+        followers.into_iter().filter(|_| is_stirred).for_each(|job| self.add(Change::Load, job));
+        let mood = Mood { is_stirred: self.jobs.len() > first, setting };
+        for job in (0..tree.members.len()).map(|member| Job::SubCluster { tree: index, member }) {
+            let (change, _) = self.assess(job);
+            self.add(change, job);
+        }
+        mood
+    }
+
+    /// How far the stored status is off, and whether its slices differ at all.
+    fn assess(&mut self, job: Job) -> (Change, bool) {
+        if let Job::Queue { tree, node } = job {
+            let object = &self.plan.trees[tree].nodes[node].object;
+            if object.status.as_ref().and_then(|status| status.observed_generation)
+                != object.metadata.generation
+            {
+                return (Change::Edited, false);
+            }
+        }
+        let (change, slices_differ, stalls_at) = match self.render(job) {
+            Write::Queue(object, wanted) => {
+                let stored = object.status.as_ref();
+                let slices_differ = stored.is_some_and(|stored| status::slices_differ(stored, &wanted));
+                (status::queue_change(stored, &wanted), slices_differ, status::stalls_at(&wanted.conditions))
+            }
+            Write::SubCluster(object, wanted) => (
+                status::sub_cluster_change(object.status.as_ref(), &wanted),
+                false,
+                status::stalls_at(&wanted.conditions),
+            ),
+            Write::Create { .. } | Write::Delete(_) => (Change::Figures, false, None),
+        };
+        self.next_stall = self.next_stall.into_iter().chain(stalls_at).min();
+        (change, slices_differ)
+    }
+
+    /// The latest edit goes first, as somebody waits for it. Otherwise the longest unwritten does, so none starves.
+    fn add(&mut self, change: Change, job: Job) {
+        let version = version(self.metadata(job)).unwrap_or(0) as i128;
+        if change > Change::Nothing {
+            self.jobs.push((change, if change == Change::Edited { version } else { -version }, job));
+        }
+    }
+
+    fn metadata(&self, job: Job) -> &ObjectMeta {
+        let plan = &self.plan;
+        match job {
+            Job::Queue { tree, node } | Job::Create { tree, node } => {
+                &plan.trees[tree].nodes[node].object.metadata
+            }
+            Job::DetachedQueue(index) => &plan.detached[index].object.metadata,
+            Job::SubCluster { tree, member } => &plan.trees[tree].members[member].object.metadata,
+            Job::DetachedSubCluster(index) => &plan.detached_sub_clusters[index].object.metadata,
+            Job::Delete(index) => &plan.obsolete[index].metadata,
+        }
+    }
+
+    fn render(&self, job: Job) -> Write {
+        let (plan, clock) = (&self.plan, Clock::live(self.plan.now));
+        match job {
+            Job::Queue { tree, node } => {
+                let tree = &plan.trees[tree];
+                Write::Queue(Arc::clone(&tree.nodes[node].object), status::queue(tree, node, clock).into())
+            }
+            Job::DetachedQueue(index) => {
+                let detached = &plan.detached[index];
+                Write::Queue(Arc::clone(&detached.object), status::detached_queue(detached, clock).into())
+            }
+            Job::SubCluster { tree, member } => {
+                let (tree, object) = (&plan.trees[tree], &plan.trees[tree].members[member].object);
+                let report = self
+                    .reports
+                    .get(object.name())
+                    .filter(|(generation, _)| *generation == object.metadata.generation);
+                Write::SubCluster(
+                    Arc::clone(object),
+                    status::sub_cluster(tree, member, report.map(|(_, report)| report), clock).into(),
+                )
+            }
+            Job::DetachedSubCluster(index) => {
+                let detached = &plan.detached_sub_clusters[index];
+                Write::SubCluster(
+                    Arc::clone(&detached.object),
+                    status::detached_sub_cluster(detached, clock).into(),
+                )
+            }
+            Job::Create { tree, node } => {
+                let nodes = &plan.trees[tree].nodes;
+                let parent = Arc::clone(&nodes[nodes[node].parent.unwrap_or(node)].object);
+                Write::Create { child: Arc::clone(&nodes[node].object), parent }
+            }
+            Job::Delete(index) => Write::Delete(Arc::clone(&plan.obsolete[index])),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! What the API server holds of one kind, with our own writes laid over it until the watch catches up.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use kube::Resource;
+use kube::core::ObjectMeta;
+
+use super::watches::Update;
+
+pub struct Cache<K> {
+    objects: HashMap<String, Arc<K>>,
+    is_current: bool,
+}
+
+/// What an update changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Nothing,
+    /// Only the status of the named object.
+    Status,
+    /// A spec, labels or annotations, which objects exist, or whether the cache is current.
+    Input,
+}
+
+/// Resource versions of one kind are integers that only grow.
+pub fn version(metadata: &ObjectMeta) -> Option<u128> {
+    metadata.resource_version.as_deref()?.parse().ok()
+}
+
+impl<K: Resource> Cache<K> {
+    pub fn new() -> Self {
+        Self { objects: HashMap::default(), is_current: false }
+    }
+
+    /// Whether the watch has listed, and has not failed since.
+    pub fn is_current(&self) -> bool {
+        self.is_current
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Arc<K>> {
+        self.objects.get(name)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Arc<K>> {
+        self.objects.values()
+    }
+
+    pub fn update(&mut self, update: Update<K>) -> Effect {
+        let name = |object: &K| object.meta().name.clone().unwrap_or_default();
+        match update {
+            Update::Listed(objects) => {
+                self.objects = objects.into_iter().map(|object| (name(&object), object)).collect();
+                self.is_current = true;
+                Effect::Input
+            }
+            Update::Failed => {
+                self.is_current = false;
+                Effect::Input
+            }
+            Update::Applied(object) if self.has_seen(&object) => Effect::Nothing,
+            Update::Applied(object) => match self.objects.insert(name(&object), Arc::clone(&object)) {
+                Some(old) if input(old.meta()) == input(object.meta()) => Effect::Status,
+                _ => Effect::Input,
+            },
+            Update::Deleted(object) => {
+                let is_same =
+                    self.get(&name(&object)).is_some_and(|known| known.meta().uid == object.meta().uid);
+                if is_same && self.objects.remove(&name(&object)).is_some() {
+                    Effect::Input
+                } else {
+                    Effect::Nothing
+                }
+            }
+        }
+    }
+
+    fn has_seen(&self, object: &K) -> bool {
+        let known = object.meta().name.as_deref().and_then(|name| version(self.get(name)?.meta()));
+        known.zip(version(object.meta())).is_some_and(|(known, offered)| offered <= known)
+    }
+}
+
+fn input(metadata: &ObjectMeta) -> impl PartialEq {
+    let ObjectMeta { uid, generation, labels, annotations, owner_references, deletion_timestamp, .. } =
+        metadata;
+    (uid, generation, labels, annotations, owner_references, deletion_timestamp)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::{Queue, QueueSpec};
+
+    fn queue(uid: &str, version: u32, generation: i64) -> Arc<Queue> {
+        let mut queue = Queue::new("a", QueueSpec::default());
+        queue.metadata.uid = Some(uid.to_owned());
+        queue.metadata.resource_version = Some(version.to_string());
+        queue.metadata.generation = Some(generation);
+        Arc::new(queue)
+    }
+
+    #[test]
+    fn a_late_event_does_not_undo_our_own_write() {
+        let mut cache = Cache::new();
+        assert_eq!(cache.update(Update::Applied(queue("one", 9, 1))), Effect::Input);
+        assert_eq!(cache.update(Update::Applied(queue("one", 11, 1))), Effect::Status);
+        assert_eq!(cache.update(Update::Applied(queue("one", 10, 1))), Effect::Nothing);
+        assert_eq!(version(&cache.get("a").unwrap().metadata), Some(11));
+        assert_eq!(cache.update(Update::Applied(queue("one", 12, 2))), Effect::Input);
+    }
+
+    #[test]
+    fn the_deletion_of_an_earlier_object_spares_its_namesake() {
+        let mut cache = Cache::new();
+        cache.update(Update::Applied(queue("new", 20, 1)));
+        assert_eq!(cache.update(Update::Deleted(queue("old", 19, 1))), Effect::Nothing);
+        assert!(cache.get("a").is_some());
+    }
+
+    #[test]
+    fn a_list_replaces_everything_even_with_older_versions() {
+        let mut cache = Cache::new();
+        cache.update(Update::Applied(queue("one", 20, 1)));
+        assert!(!cache.is_current());
+        cache.update(Update::Listed(vec![queue("restored", 5, 1)]));
+        assert!(cache.is_current());
+        assert_eq!(version(&cache.get("a").unwrap().metadata), Some(5));
+    }
+}

@@ -1,0 +1,222 @@
+//! The one loop: take in changes, make a pass when one is due, and keep the writer busy.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until};
+
+use super::cache::{Cache, Effect};
+use super::drivers::Drivers;
+use super::events::Events;
+use super::metrics::Metrics;
+use super::pacing::{Backoff, Pacer};
+use super::watches::{self, AnyUpdate, NamespaceObject, Update};
+use super::writer::Writer;
+use crate::api::{Queue, SubCluster};
+use crate::backend::{Context, Permit, View};
+use crate::engine::{self, Namespace, Snapshot};
+
+/// Somebody else's status write, usually the leader's, is in no hurry to be looked at.
+const FOREIGN_STATUS_DELAY: Duration = Duration::from_secs(1);
+/// The loop wakes at least this often, to show that it lives.
+const HEARTBEAT: Duration = Duration::from_secs(10);
+
+pub struct MainLoop {
+    context: Context,
+    queues: Cache<Queue>,
+    sub_clusters: Cache<SubCluster>,
+    namespaces: Cache<NamespaceObject>,
+    drivers: Drivers,
+    writer: Writer,
+    permit: Permit,
+    view: watch::Sender<View>,
+    metrics: Arc<Metrics>,
+    /// Edits of queues have a budget of their own, so that a flood of load never delays them.
+    edits: Pacer,
+    other_causes: Pacer,
+    /// When time alone calls for a pass.
+    alarm: Option<Instant>,
+    retry: Backoff,
+    edited_at: Instant,
+    /// Statuses feed the next plan, so a round of writes ends with one more pass.
+    has_written: bool,
+    was_leading: bool,
+}
+
+impl MainLoop {
+    pub fn new(
+        context: Context,
+        identity: String,
+        permit: Permit,
+        view: watch::Sender<View>,
+        metrics: Arc<Metrics>,
+    ) -> Self {
+        let events = Events::start(context.client.clone(), identity);
+        Self {
+            queues: Cache::new(),
+            sub_clusters: Cache::new(),
+            namespaces: Cache::new(),
+            drivers: Drivers::new(context.clone(), view.subscribe(), permit.clone(), events.clone()),
+            writer: Writer::new(context.client.clone(), permit.clone(), events, Arc::clone(&metrics)),
+            context,
+            permit,
+            view,
+            metrics,
+            edits: Pacer::new(),
+            other_causes: Pacer::new(),
+            alarm: None,
+            retry: Backoff::new(Duration::from_millis(200), Duration::from_secs(30)),
+            edited_at: Instant::now(),
+            has_written: false,
+            was_leading: false,
+        }
+    }
+
+    /// Returns only if a watch has died.
+    pub async fn run(mut self) {
+        let (mut updates, mut watches) = watches::start(&self.context.client, &self.metrics);
+        let mut term = self.permit.0.clone();
+        loop {
+            while let Ok(update) = updates.try_recv() {
+                self.take_in(update, false);
+            }
+            let wake = self.work();
+            tokio::select! {
+                Some(update) = updates.recv() => self.take_in(update, false),
+                outcome = self.writer.finished() => match outcome {
+                    Some(update) => self.take_in(update, true),
+                    None => self.retry_later(),
+                },
+                () = self.drivers.changed() => self.other_causes.request(Instant::now()),
+                Ok(()) = term.changed() => {}
+                () = sleep_until(wake) => {}
+                _ = watches.join_next() => return,
+            }
+        }
+    }
+
+    /// Failures of one round share one delay.
+    fn retry_later(&mut self) {
+        if self.other_causes.due().is_none() {
+            self.other_causes.request(Instant::now() + self.retry.next());
+        }
+    }
+
+    fn is_current(&self) -> bool {
+        self.queues.is_current() && self.sub_clusters.is_current() && self.namespaces.is_current()
+    }
+
+    fn take_in(&mut self, update: AnyUpdate, is_our_write: bool) {
+        let now = Instant::now();
+        // The watch can report a write of ours before the write's own answer has come.
+        let is_ours = is_our_write
+            || match &update {
+                AnyUpdate::Queue(Update::Applied(object) | Update::Deleted(object)) => {
+                    self.writer.is_writing(&object.metadata)
+                }
+                AnyUpdate::SubCluster(Update::Applied(object)) => self.writer.is_writing(&object.metadata),
+                _ => false,
+            };
+        self.has_written |= is_our_write;
+        let (effect, pacer) = match update {
+            AnyUpdate::Queue(update) => (self.queues.update(update), &mut self.edits),
+            AnyUpdate::SubCluster(update) => (self.sub_clusters.update(update), &mut self.other_causes),
+            AnyUpdate::Namespace(update) => (self.namespaces.update(update), &mut self.other_causes),
+        };
+        match effect {
+            Effect::Input => {
+                pacer.request(now);
+                self.edited_at = now;
+                if !is_ours {
+                    self.writer.backlog.postpone_deletions();
+                }
+            }
+            Effect::Status if !is_ours => self.other_causes.request(now + FOREIGN_STATUS_DELAY),
+            Effect::Status | Effect::Nothing => {}
+        }
+    }
+
+    /// Does what is due, and returns when to look again.
+    fn work(&mut self) -> Instant {
+        let now = Instant::now();
+        let is_leading = self.permit.is_valid();
+        let has_taken_over = !std::mem::replace(&mut self.was_leading, is_leading) && is_leading;
+        let has_finished = self.has_written && self.writer.outstanding() == 0;
+        if has_taken_over || has_finished || self.alarm.take_if(|alarm| *alarm <= now).is_some() {
+            self.other_causes.request(now);
+        }
+
+        if !self.is_current() {
+            self.view.send_if_modified(|view| !std::mem::replace(&mut view.is_stale, true));
+            self.metrics.show_loop(self.writer.outstanding(), false, false);
+            return now + HEARTBEAT;
+        }
+        if self.next_pass().is_some_and(|due| due <= now) {
+            self.pass();
+        }
+        self.writer.dispatch(&self.queues, &self.sub_clusters);
+        let outstanding = self.writer.outstanding();
+        let is_settled = outstanding == 0
+            && self.next_pass().is_none()
+            && !self.has_written
+            && self.view.borrow().plan.obsolete.is_empty();
+        self.metrics.show_loop(outstanding, true, is_settled);
+        let check = (self.has_written && outstanding == 0).then_some(now);
+        [self.next_pass(), self.alarm, self.writer.resumes_at(), check]
+            .into_iter()
+            .flatten()
+            .fold(now + HEARTBEAT, Instant::min)
+    }
+
+    fn next_pass(&self) -> Option<Instant> {
+        self.edits.due().into_iter().chain(self.other_causes.due()).min()
+    }
+
+    fn pass(&mut self) {
+        let started = Instant::now();
+        self.drivers.follow(&self.sub_clusters);
+        let snapshot = self.snapshot();
+        let plan = Arc::new(engine::plan(&snapshot));
+        let planning = started.elapsed();
+        self.view.send_replace(View { plan: Arc::clone(&plan), edited_at: self.edited_at, is_stale: false });
+        self.writer.backlog.refill(Arc::clone(&plan), &self.drivers.reports);
+
+        let backlog = &self.writer.backlog;
+        let by_clock = plan.next_change().into_iter().chain(backlog.next_stall()).min();
+        let by_clock = by_clock.and_then(|time| {
+            started.checked_add(time.duration_since(plan.now).try_into().unwrap_or_default())
+        });
+        self.alarm = by_clock.into_iter().chain(backlog.next_deletion()).min();
+        if backlog.len() == 0 {
+            self.retry.reset();
+        }
+        self.has_written = false;
+        let took = started.elapsed();
+        self.edits.served(started, took);
+        self.other_causes.served(started, took);
+        self.metrics.time_pass(planning, took);
+        tracing::debug!(
+            queues = snapshot.queues.len(),
+            writes = backlog.len(),
+            ?planning,
+            ?took,
+            "made a pass"
+        );
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let namespaces = self.namespaces.values();
+        Snapshot {
+            queues: self.queues.values().cloned().collect(),
+            sub_clusters: self.sub_clusters.values().cloned().collect(),
+            namespaces: namespaces
+                .filter_map(|object| Namespace::from_metadata(object.metadata.clone()))
+                .map(Arc::new)
+                .collect(),
+            observations: self.drivers.observations.clone(),
+            now: Timestamp::now(),
+        }
+    }
+}

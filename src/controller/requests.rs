@@ -1,0 +1,78 @@
+//! The three requests that change our own kinds. Each returns the object as the server now holds it.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::api::{DeleteParams, PostParams, Preconditions};
+use kube::core::{ObjectMeta, Request};
+use kube::{Api, Client};
+use serde::{Deserialize, Serialize};
+
+use crate::api::{API_VERSION, Kind, Queue, Stored};
+
+fn parameters() -> PostParams {
+    PostParams { field_manager: Some("apportion".to_owned()), ..PostParams::default() }
+}
+
+/// A PUT with the object's `resourceVersion`, so that a status never lands on a newer or a re-created object.
+///
+/// The server ignores the spec here, so none is sent. It does look at the metadata to see who manages which
+/// field, so that goes back as it came.
+pub async fn put_status<K: Kind>(client: &Client, object: &K, status: K::Status) -> kube::Result<K> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Body<'a, S> {
+        api_version: &'a str,
+        kind: &'a str,
+        metadata: &'a ObjectMeta,
+        status: &'a S,
+    }
+    #[derive(Deserialize)]
+    struct Answer {
+        metadata: Version,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Version {
+        resource_version: String,
+    }
+
+    let body =
+        Body { api_version: API_VERSION, kind: &K::kind(&()), metadata: object.meta(), status: &status };
+    let body = serde_json::to_vec(&body).map_err(kube::Error::SerdeError)?;
+    let request = Request::new(K::url_path(&(), None)).replace_subresource(
+        "status",
+        object.name(),
+        &parameters(),
+        body,
+    );
+    let mut request = request.map_err(kube::Error::BuildRequest)?;
+    let metadata_only = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+    request.headers_mut().insert(http::header::ACCEPT, http::HeaderValue::from_static(metadata_only));
+    let answer: Answer = client.request(request).await?;
+    let metadata =
+        ObjectMeta { resource_version: Some(answer.metadata.resource_version), ..object.meta().clone() };
+    Ok(K::from_parts(metadata, object.spec().clone(), Some(status)))
+}
+
+/// The owner reference keeps Argo CD from pruning the child, and takes the child along with its parent.
+pub async fn create_child(client: &Client, child: &Queue, parent: &Queue) -> kube::Result<Queue> {
+    let mut child = child.clone();
+    child.metadata.owner_references = Some(vec![OwnerReference {
+        api_version: API_VERSION.to_owned(),
+        kind: "Queue".to_owned(),
+        name: parent.name().to_owned(),
+        uid: parent.metadata.uid.clone().unwrap_or_default(),
+        controller: Some(true),
+        block_owner_deletion: None,
+    }]);
+    let body = serde_json::to_vec(&child).map_err(kube::Error::SerdeError)?;
+    let request = Request::new(<Queue as kube::Resource>::url_path(&(), None)).create(&parameters(), body);
+    let Stored(created) = client.request(request.map_err(kube::Error::BuildRequest)?).await?;
+    Ok(created)
+}
+
+/// Only the very object that the plan saw is deleted.
+pub async fn delete_child(client: &Client, child: &Queue) -> kube::Result<()> {
+    let ObjectMeta { uid, resource_version, .. } = child.metadata.clone();
+    let parameters = DeleteParams::default().preconditions(Preconditions { uid, resource_version });
+    Api::<Stored<Queue>>::all(client.clone()).delete(child.name(), &parameters).await.map(drop)
+}

@@ -1,0 +1,205 @@
+//! Sends the backlog to the API server, a few writes at a time.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use kube::Client;
+use kube::core::ObjectMeta;
+use tokio::time::Instant;
+
+use super::backlog::{Backlog, Write};
+use super::cache::Cache;
+use super::events::Events;
+use super::metrics::Metrics;
+use super::pacing::Backoff;
+use super::requests;
+use super::watches::{AnyUpdate, Update};
+use crate::api::{Kind, Queue, SubCluster};
+use crate::backend::{Permit, describe};
+
+/// More at once only queue up inside the API server.
+const MAX_IN_FLIGHT: usize = 6;
+/// Figures that only follow load are written at most once in this time.
+const LOAD_SPACING: Duration = Duration::from_millis(20);
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Writer {
+    pub backlog: Backlog,
+    client: Client,
+    permit: Permit,
+    events: Events,
+    metrics: Arc<Metrics>,
+    in_flight: FuturesUnordered<BoxFuture<'static, Outcome>>,
+    /// The objects of the writes in flight.
+    busy: Vec<Key>,
+    paused_until: Instant,
+    next_load_write: Instant,
+    backoff: Backoff,
+}
+
+/// An object's UID; or its name, until it has one.
+type Key = String;
+
+fn key(metadata: &ObjectMeta) -> &str {
+    metadata.uid.as_deref().or(metadata.name.as_deref()).unwrap_or_default()
+}
+
+struct Outcome {
+    key: Key,
+    name: String,
+    verb: &'static str,
+    result: Result<AnyUpdate, Failure>,
+}
+
+struct Failure {
+    /// The HTTP status, if the server answered.
+    code: Option<u16>,
+    cause: String,
+}
+
+impl Writer {
+    pub fn new(client: Client, permit: Permit, events: Events, metrics: Arc<Metrics>) -> Self {
+        Self {
+            backlog: Backlog::default(),
+            client,
+            permit,
+            events,
+            metrics,
+            in_flight: FuturesUnordered::new(),
+            busy: Vec::new(),
+            paused_until: Instant::now(),
+            next_load_write: Instant::now(),
+            backoff: Backoff::new(Duration::from_millis(50), Duration::from_secs(5)),
+        }
+    }
+
+    /// Writes that wait or are in flight.
+    pub fn outstanding(&self) -> usize {
+        self.backlog.len() + self.busy.len()
+    }
+
+    pub fn is_writing(&self, metadata: &ObjectMeta) -> bool {
+        self.busy.iter().any(|busy| busy == key(metadata) || Some(busy) == metadata.name.as_ref())
+    }
+
+    /// When a pause or the rate limit that holds a write back ends.
+    pub fn resumes_at(&self) -> Option<Instant> {
+        let held = [self.paused_until, self.next_load_write].into_iter().filter(|&at| at > Instant::now());
+        held.min().filter(|_| self.backlog.len() > 0)
+    }
+
+    /// Starts as many writes as are allowed now.
+    pub fn dispatch(&mut self, queues: &Cache<Queue>, sub_clusters: &Cache<SubCluster>) {
+        let now = Instant::now();
+        while self.busy.len() < MAX_IN_FLIGHT && now >= self.paused_until && self.permit.is_valid() {
+            let busy = &self.busy;
+            let is_free = |metadata: &ObjectMeta| !busy.iter().any(|busy| busy == key(metadata));
+            let Some((write, follows_load)) = self.backlog.take(now >= self.next_load_write, is_free) else {
+                return;
+            };
+            if follows_load {
+                self.next_load_write = now + LOAD_SPACING;
+            }
+            let (client, events) = (self.client.clone(), self.events.clone());
+            match write {
+                Write::Queue(planned, status) => self.put(queues, &planned, *status, AnyUpdate::Queue),
+                Write::SubCluster(planned, status) => {
+                    self.put(sub_clusters, &planned, *status, AnyUpdate::SubCluster)
+                }
+                Write::Create { child, .. } if queues.get(child.name()).is_some() => {}
+                Write::Create { child, parent } => self.send("create", &child.metadata.clone(), async move {
+                    let created = requests::create_child(&client, &child, &parent).await?;
+                    events.note(&*parent, "ChildCreated", format!("Created the child {:?}.", created.name()));
+                    Ok(AnyUpdate::Queue(Update::Applied(Arc::new(created))))
+                }),
+                Write::Delete(child) if queues.get(child.name()).is_none() => {}
+                Write::Delete(child) => self.send("delete", &child.metadata.clone(), async move {
+                    requests::delete_child(&client, &child).await?;
+                    events.note(
+                        &*child,
+                        "ChildDeleted",
+                        "Its source is gone and it has no load, or a declared Queue has its path.".to_owned(),
+                    );
+                    Ok(AnyUpdate::Queue(Update::Deleted(child)))
+                }),
+            }
+        }
+    }
+
+    /// An earlier write of ours may have landed since the plan was made, so the cache has the version to use.
+    fn put<K: Kind>(
+        &mut self,
+        cache: &Cache<K>,
+        planned: &K,
+        status: K::Status,
+        wrap: fn(Update<K>) -> AnyUpdate,
+    ) {
+        let is_planned = |current: &&Arc<K>| {
+            (&current.meta().uid, current.meta().generation)
+                == (&planned.meta().uid, planned.meta().generation)
+        };
+        let current =
+            cache.get(planned.name()).filter(is_planned).filter(|current| current.status() != Some(&status));
+        let Some(current) = current.cloned() else { return };
+        let (client, events) = (self.client.clone(), self.events.clone());
+        self.send("status", planned.meta(), async move {
+            let written = requests::put_status(&client, &*current, status).await?;
+            events.transitions(&*current, &written);
+            Ok(wrap(Update::Applied(Arc::new(written))))
+        });
+    }
+
+    fn send(
+        &mut self,
+        verb: &'static str,
+        metadata: &ObjectMeta,
+        request: impl Future<Output = kube::Result<AnyUpdate>> + Send + 'static,
+    ) {
+        let (key, name, permit) =
+            (key(metadata).to_owned(), metadata.name.clone().unwrap_or_default(), self.permit.clone());
+        self.busy.push(key.clone());
+        let attempt = async move {
+            let failure = |cause: String| Failure { code: None, cause };
+            permit.check().map_err(|error| failure(error.to_string()))?;
+            let answer = tokio::time::timeout(TIMEOUT, request)
+                .await
+                .map_err(|_| failure("no answer in time".to_owned()))?;
+            answer.map_err(|error| Failure {
+                code: if let kube::Error::Api(status) = &error { Some(status.code) } else { None },
+                cause: describe(&error),
+            })
+        };
+        self.in_flight.push(attempt.map(move |result| Outcome { key, name, verb, result }).boxed());
+    }
+
+    /// The next write to end: what it did to the cluster, or `None` if it failed. The next pass makes up for that.
+    pub async fn finished(&mut self) -> Option<AnyUpdate> {
+        let Some(Outcome { key, name, verb, result }) = self.in_flight.next().await else {
+            return std::future::pending().await;
+        };
+        self.busy.retain(|busy| *busy != key);
+        let Failure { code, cause } = match result {
+            Ok(update) => {
+                tracing::debug!(name, verb, "wrote");
+                self.metrics.count_write(verb);
+                self.backoff.reset();
+                return Some(update);
+            }
+            Err(failure) => failure,
+        };
+        self.metrics.count_error(verb, code);
+        if matches!(code, Some(404 | 409)) {
+            tracing::debug!(name, verb, cause, "the object changed before our write");
+        } else {
+            tracing::warn!(name, verb, cause, "a write failed, and will be tried again");
+        }
+        // One object that the server refuses must not slow the others. Anything else concerns them all.
+        if !matches!(code, Some(400 | 404 | 409 | 413 | 422)) && self.paused_until <= Instant::now() {
+            self.paused_until = Instant::now() + self.backoff.next();
+        }
+        None
+    }
+}
