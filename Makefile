@@ -1,11 +1,14 @@
 # One command for each job, the same on a laptop and in CI. docs/development.md explains them.
-.PHONY: build test test-yarn lint generate
+.PHONY: build test test-page test-yarn lint generate
 
 build:
 	cargo build --locked --release
 
 test:
 	cargo test --locked
+
+test-page:
+	cargo test --locked --test page
 
 test-yarn:
 	cargo test --locked --test yarn

@@ -2,6 +2,8 @@
 
 mod completions;
 mod crds;
+mod diff;
+mod explain;
 mod input;
 mod plan;
 mod route;
@@ -34,6 +36,10 @@ enum Command {
     Plan(plan::Arguments),
     /// Print the sub-cluster that should take new work for a queue
     Route(route::Arguments),
+    /// Show who gains and who loses against other manifests, or against the cluster
+    Diff(diff::Arguments),
+    /// Show how a queue's figures came about, and which rule binds
+    Explain(explain::Arguments),
     /// Print the CustomResourceDefinitions
     Crds,
     /// Print a completion script for a shell
@@ -61,6 +67,8 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Plan(arguments) => plan::run(&arguments),
         Command::Route(arguments) => route::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
         Command::Crds => crds::run(),
         Command::Completions(arguments) => completions::run(&arguments),
     };

@@ -5,7 +5,7 @@ use anyhow::anyhow;
 use super::input::Input;
 use super::{Verdict, print, show};
 use crate::report::scope::Scope;
-use crate::report::{list, markdown, tree};
+use crate::report::{list, markdown, page, tree};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,6 +30,8 @@ enum Format {
     Json,
     Yaml,
     Markdown,
+    /// One self-contained page
+    Html,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
@@ -42,6 +44,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         Format::Json => print(|out| list::json(scope, out)),
         Format::Yaml => print(|out| list::yaml(scope, out)),
         Format::Markdown => print(|out| markdown::write(tree::with_paths(scope), out)),
+        Format::Html => print(|out| page::plan(scope, out)),
     }?;
     planned.tell_findings();
     Ok(planned.verdict(arguments.strict))

@@ -159,6 +159,19 @@ impl Manifests {
         }
     }
 
+    /// A field below a Queue's spec, such as `resources.nvidia.com/gpu.capacity`, or as much of it as is written.
+    pub fn locate_field(&self, queue: &str, mut field: &str) -> Option<Location> {
+        let Origin { source, places, .. } = self.origins.get(&("Queue", queue.to_owned()))?;
+        let mut place = places.find(&["spec"]);
+        while let Some((rest, inner)) = place.inner.iter().find_map(|(key, inner)| {
+            let rest = field.strip_prefix(key.as_str())?;
+            Some((rest.strip_prefix('.').or(rest.is_empty().then_some(rest))?, inner))
+        }) {
+            (field, place) = (rest, inner);
+        }
+        Some(Location { source: Arc::clone(source), span: place.span.clone() })
+    }
+
     /// The field that a finding is most likely about.
     pub fn locate(&self, kind: &'static str, name: &str, reason: Reason) -> Option<Location> {
         let Origin { source, places, .. } = self.origins.get(&(kind, name.to_owned()))?;

@@ -52,8 +52,7 @@ fn list(scope: Scope<'_>) -> List<'_> {
 }
 
 pub fn json(scope: Scope<'_>, out: &mut impl Write) -> std::io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, &list(scope))?;
-    writeln!(out)
+    super::json(&list(scope), out)
 }
 
 pub fn yaml(scope: Scope<'_>, out: &mut impl Write) -> std::io::Result<()> {

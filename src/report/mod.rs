@@ -1,9 +1,12 @@
 //! A plan, a diff or an explanation as a table, JSON, Markdown or a page.
 
+pub mod diff;
 pub mod document;
+pub mod explain;
 mod figures;
 pub mod list;
 pub mod markdown;
+pub mod page;
 pub mod problems;
 pub mod route;
 pub mod scope;
@@ -11,6 +14,42 @@ pub mod terminal;
 pub mod tree;
 
 use std::borrow::Cow;
+use std::io::Write;
+
+use serde::Serialize;
+
+use crate::api::Reason;
+use crate::engine::{Finding, Plan};
+
+/// An error or a warning, with its object.
+#[derive(Serialize)]
+pub struct Remark<'a> {
+    kind: &'static str,
+    name: &'a str,
+    severity: &'static str,
+    reason: Reason,
+    message: &'a str,
+}
+
+impl<'a> From<(&'static str, &'a str, &'a Finding)> for Remark<'a> {
+    fn from((kind, name, Finding { reason, message }): (&'static str, &'a str, &'a Finding)) -> Self {
+        Self { kind, name, severity: document::severity(*reason), reason: *reason, message }
+    }
+}
+
+impl<'a> Remark<'a> {
+    /// The gravest first.
+    fn all(plan: &'a Plan) -> Vec<Self> {
+        let mut remarks: Vec<Self> = plan.findings().map(Self::from).collect();
+        remarks.sort_by_key(|remark| remark.reason);
+        remarks
+    }
+}
+
+pub fn json(value: &impl Serialize, out: &mut impl Write) -> std::io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}
 
 /// Users' text for a terminal: control characters, and those that reverse the text, become escapes.
 pub fn printable(text: &str) -> Cow<'_, str> {

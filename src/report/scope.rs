@@ -51,11 +51,4 @@ impl<'a> Scope<'a> {
         let others = others.map(|other| ("SubCluster", other.object.name(), &other.finding));
         queues.chain(others).filter(move |_| self.top.is_none())
     }
-
-    /// Errors, then warnings. They are those of the whole plan, as the exit code is.
-    pub fn findings(self) -> Vec<(&'static str, &'a str, &'a Finding)> {
-        let mut findings: Vec<_> = self.plan.findings().collect();
-        findings.sort_by_key(|(_, _, finding)| finding.reason);
-        findings
-    }
 }

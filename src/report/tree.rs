@@ -1,10 +1,11 @@
 //! A plan as tables: for each tree and partition its guarantees, then its load and its slices if it has any.
 
+use super::Remark;
 use super::document::{Block, Column, Content, Text, Tone, count, verdict};
-use super::figures::{percent, resources};
+use super::figures::{Measure, percent, resources};
 use super::scope::{Entry, Scope};
 use crate::api::State;
-use crate::engine::{Finding, NodeId, Partition, ROOT, Resolved, Site, Table, Tree};
+use crate::engine::{NodeId, Partition, ROOT, Resolved, Site, Table, Tree};
 use crate::units::Share;
 
 /// For a terminal: queues hang on branches, and messages are left to standard error.
@@ -22,15 +23,12 @@ pub fn with_paths(scope: Scope<'_>) -> impl Iterator<Item = Block> {
     let paths = |tree: &Tree, entries: &[Entry]| {
         entries.iter().map(|entry| tree.nodes[entry.id].path.clone()).collect()
     };
-    findings("Errors and warnings", scope.findings()).into_iter().chain(trees(scope, paths))
+    findings("Errors and warnings", &Remark::all(scope.plan)).into_iter().chain(trees(scope, paths))
 }
 
-pub fn findings<'a>(
-    heading: &str,
-    findings: impl IntoIterator<Item = (&'a str, &'a str, &'a Finding)>,
-) -> Vec<Block> {
-    let rows = findings.into_iter().map(|(kind, name, Finding { reason, message })| {
-        vec![object(kind, name).into(), Tone::of(*reason).text(verdict(*reason)), message.as_str().into()]
+pub fn findings(heading: &str, remarks: &[Remark<'_>]) -> Vec<Block> {
+    let rows = remarks.iter().map(|&Remark { kind, name, reason, message, .. }| {
+        vec![object(kind, name).into(), Tone::of(reason).text(verdict(reason)), message.into()]
     });
     let columns = vec![
         Content::Name.column("Object"),
@@ -193,9 +191,8 @@ impl View<'_> {
         let all = resources(self.partition);
         let mut cells = Vec::new();
         for (_, table) in tables {
-            cells.extend(all.iter().map(|&(resource, name)| match table.get(id, resource) {
-                0 => Tone::Faint.text("0"),
-                amount => name.unit().rounded(amount).into(),
+            cells.extend(all.iter().map(|&(resource, name)| {
+                Text::from(Measure::Resource(name).figure(table.get(id, resource)))
             }));
         }
         cells

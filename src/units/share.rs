@@ -66,6 +66,11 @@ impl Weight {
     pub fn thousandths(self) -> u32 {
         self.0
     }
+
+    /// Prints a sum of weights, which may pass the largest weight.
+    pub fn display_sum(thousandths: u128) -> String {
+        format!("{}w", Decimal { digits: thousandths, places: 3 })
+    }
 }
 
 impl FromStr for Weight {

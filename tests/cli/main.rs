@@ -6,6 +6,9 @@
     reason = "a helper fails its test by panicking"
 )]
 
+mod diff;
+mod explain;
 mod generated;
 #[path = "../support/mod.rs"]
 mod support;
+mod table;

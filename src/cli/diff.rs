@@ -1,0 +1,80 @@
+//! `apportion diff`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{anyhow, bail};
+
+use super::input::{Input, Planned, read};
+use super::{Verdict, print, show, tell};
+use crate::manifest::{Problem, Severity};
+use crate::report::{self, diff::Diff, markdown, page};
+use crate::units::Percent;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The manifests before the change, read like -f; repeatable. Without it, the cluster, or --facts
+    #[arg(long, value_name = "PATH", required_unless_present = "files")]
+    base: Vec<PathBuf>,
+    /// Exit with 1 if a queue that nobody edited loses more than this of a guarantee, as in 10%
+    #[arg(long, value_name = "PERCENT")]
+    max_loss: Option<Percent>,
+    /// The output format
+    #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t = Format::Table)]
+    output: Format,
+    /// Exit with 1 on warnings too
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    /// Short enough for a pull request comment
+    Markdown,
+    /// One self-contained page
+    Html,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let (base, new) = sides(arguments)?;
+    let diff = Diff::new(&base.plan, &new.plan, arguments.max_loss);
+    match arguments.output {
+        Format::Table => show(diff.blocks()),
+        Format::Json => print(|out| report::json(&diff, out)),
+        Format::Markdown => print(|out| markdown::write_comment(&diff.blocks(), out)),
+        Format::Html => print(|out| page::diff(&new.plan, &diff, out)),
+    }?;
+    new.tell_findings();
+    let Some(message) = diff.breach() else { return Ok(new.verdict(arguments.strict)) };
+    tell(&[Problem { severity: Severity::Error, message, location: None }]);
+    Ok(Verdict::Unsound)
+}
+
+/// Both sides have the same facts, so that only the manifests make a difference.
+fn sides(Arguments { base, input, .. }: &Arguments) -> anyhow::Result<(Planned, Planned)> {
+    let reads_stdin = |paths: &[PathBuf]| paths.iter().any(|path| path == Path::new("-"));
+    if reads_stdin(base) && reads_stdin(&input.files) {
+        bail!("standard input can be only one side of a diff; put the other in a file");
+    }
+    let cluster = |flag: &str| {
+        input
+            .cluster
+            .snapshot()
+            .map_err(|error| anyhow!("{error:#}. To read files instead, pass {flag} PATH"))
+    };
+    let (base, new) = if input.files.is_empty() {
+        let facts = cluster("-f")?;
+        (read(base, Some(&facts))?, facts.into())
+    } else if base.is_empty() {
+        let facts = input.facts()?.map_or_else(|| cluster("--base"), Ok)?;
+        let new = read(&input.files, Some(&facts))?;
+        (facts.into(), new)
+    } else {
+        let facts = input.facts()?;
+        (read(base, facts.as_ref())?, read(&input.files, facts.as_ref())?)
+    };
+    Ok((input.plan_of(base), input.plan_of(new)))
+}

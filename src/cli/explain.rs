@@ -1,0 +1,39 @@
+//! `apportion explain`
+
+use anyhow::anyhow;
+
+use super::input::Input;
+use super::{Verdict, print, show};
+use crate::report::{self, explain::Explanation};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An object's name, or a path
+    queue: String,
+    /// The output format
+    #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t = Format::Text)]
+    output: Format,
+    /// Exit with 1 on warnings too
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let planned = arguments.input.plan()?;
+    let (tree, id) = planned.plan.locate(&arguments.queue).map_err(|message| anyhow!(message))?;
+    let explanation = Explanation::new(tree, id, &planned.manifests);
+    match arguments.output {
+        Format::Text => show(explanation.blocks()),
+        Format::Json => print(|out| report::json(&explanation, out)),
+    }?;
+    planned.tell_findings();
+    Ok(planned.verdict(arguments.strict))
+}

@@ -1,0 +1,169 @@
+//! Who gains and who loses between two plans.
+
+mod edits;
+mod pairs;
+mod text;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashSet;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::Remark;
+use super::figures::{Figure, Measure, rank};
+use crate::api::DEFAULT_PARTITION;
+use crate::engine::Plan;
+use crate::units::{Percent, ResourceName};
+use edits::Edit;
+use pairs::Fate;
+pub use pairs::Pair;
+
+/// Serialized, this is `diff -o json`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Diff<'a> {
+    /// One for each partition and resource in which something changes.
+    figures: Vec<Ledger<'a>>,
+    /// Objects that were added, removed, moved or edited, or that left or joined a tree.
+    objects: Vec<Edit<'a>>,
+    new_findings: Vec<Remark<'a>>,
+    resolved_findings: Vec<Remark<'a>>,
+    #[serde(skip)]
+    max_loss: Option<Percent>,
+    #[serde(skip)]
+    pub pairs: Vec<Pair<'a>>,
+    /// Paths alone may then be ambiguous.
+    #[serde(skip)]
+    has_several_trees: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Ledger<'a> {
+    partition: &'a str,
+    /// Unset for trees without capacity, whose figures are shares.
+    resource: Option<&'a ResourceName>,
+    /// The largest loss first, then the largest gain, then those whose max alone changes.
+    queues: Vec<Change<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Change<'a> {
+    name: &'a str,
+    path: &'a str,
+    root: &'a str,
+    change: Fate,
+    /// False if its own spec, or the template that it is made from, is as it was.
+    edited: bool,
+    guaranteed: Shift,
+    max: Shift,
+    over_max_loss: bool,
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct Shift {
+    before: Figure,
+    after: Figure,
+}
+
+impl Shift {
+    fn gain(self) -> i128 {
+        i128::from(self.after.amount) - i128::from(self.before.amount)
+    }
+
+    fn loses_more_than(self, limit: Percent) -> bool {
+        -self.gain() * i128::from(Percent::SCALE)
+            > i128::from(self.before.amount) * i128::from(limit.millionths())
+    }
+}
+
+impl<'a> Diff<'a> {
+    pub fn new(base: &'a Plan, new: &'a Plan, max_loss: Option<Percent>) -> Self {
+        let pairs = pairs::pair(base, new);
+        let roots: BTreeSet<&str> = base.trees.iter().chain(&new.trees).map(|tree| tree.name()).collect();
+        Self {
+            figures: ledgers(&pairs, max_loss),
+            objects: edits::of_sub_clusters(base, new)
+                .chain(pairs.iter().filter_map(edits::of_queue))
+                .collect(),
+            new_findings: findings_only_in(new, base),
+            resolved_findings: findings_only_in(base, new),
+            max_loss,
+            pairs,
+            has_several_trees: roots.len() > 1,
+        }
+    }
+
+    /// What to tell if queues that nobody edited lose more than the limit.
+    pub fn breach(&self) -> Option<String> {
+        let limit = self.max_loss?;
+        let over = self.changes().filter(|(_, change)| change.over_max_loss);
+        let (ledger, first) = over.clone().next()?;
+        let queues: HashSet<&str> = over.map(|(_, change)| change.name).collect();
+        let (who, such_as) = match queues.len() {
+            1 => ("1 queue that nobody edited loses".to_owned(), ":"),
+            several => (format!("{several} queues that nobody edited lose"), "; for one,"),
+        };
+        let Shift { before, after } = first.guaranteed;
+        Some(format!(
+            "{who} more than the {limit} that --max-loss allows{such_as} {} goes from {before} to {after} ({})",
+            first.path,
+            ledger.title()
+        ))
+    }
+
+    fn changes(&self) -> impl Iterator<Item = (&Ledger<'a>, &Change<'a>)> + Clone {
+        self.figures.iter().flat_map(|ledger| ledger.queues.iter().map(move |change| (ledger, change)))
+    }
+}
+
+fn ledgers<'a>(pairs: &[Pair<'a>], max_loss: Option<Percent>) -> Vec<Ledger<'a>> {
+    let mut ledgers: BTreeMap<(&str, Measure<'_>), Vec<Change<'_>>> = BTreeMap::new();
+    for pair in pairs {
+        let Some((tree, id)) = pair.place() else { continue };
+        for (partition, measure) in pair.measures() {
+            let [before, after] = pair.read(partition, measure);
+            if before == after {
+                continue;
+            }
+            let shift =
+                |before, after| Shift { before: measure.figure(before), after: measure.figure(after) };
+            let guaranteed = shift(before.0, after.0);
+            ledgers.entry((partition, measure)).or_default().push(Change {
+                name: tree.nodes[id].name(),
+                path: &tree.nodes[id].path,
+                root: tree.name(),
+                change: pair.fate,
+                edited: pair.is_edited,
+                guaranteed,
+                max: shift(before.1, after.1),
+                over_max_loss: !pair.is_edited
+                    && max_loss.is_some_and(|limit| guaranteed.loses_more_than(limit)),
+            });
+        }
+    }
+    let ledger = |((partition, measure), mut queues): ((&'a str, Measure<'a>), Vec<Change<'a>>)| {
+        queues.sort_by_key(|change| {
+            let gain = change.guaranteed.gain();
+            (gain == 0, gain > 0, Reverse(gain.abs()), change.root, change.path)
+        });
+        Ledger { partition, resource: measure.resource(), queues }
+    };
+    let mut ledgers: Vec<Ledger<'a>> = ledgers.into_iter().map(ledger).collect();
+    ledgers.sort_by_key(|ledger| {
+        (ledger.partition != DEFAULT_PARTITION, ledger.partition, ledger.resource.map(rank))
+    });
+    ledgers
+}
+
+/// A finding whose message alone differs, as when it holds a figure, is the same finding.
+fn findings_only_in<'a>(plan: &'a Plan, other: &Plan) -> Vec<Remark<'a>> {
+    let known: HashSet<_> =
+        other.findings().map(|(kind, name, finding)| (kind, name, finding.reason)).collect();
+    let mut remarks = Remark::all(plan);
+    remarks.retain(|remark| !known.contains(&(remark.kind, remark.name, remark.reason)));
+    remarks
+}

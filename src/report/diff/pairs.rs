@@ -1,0 +1,129 @@
+//! Finds each queue on both sides of a diff.
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use crate::api::{DEFAULT_PARTITION, Kind, Queue};
+use crate::engine::{NodeId, Plan, Tree};
+use crate::report::figures::Measure;
+
+/// A queue in one plan.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub object: &'a Queue,
+    /// Unset for one that is detached.
+    pub place: Option<(&'a Tree, NodeId)>,
+}
+
+pub struct Pair<'a> {
+    pub before: Option<Side<'a>>,
+    pub after: Option<Side<'a>>,
+    pub fate: Fate,
+    pub is_edited: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Fate {
+    Kept,
+    Added,
+    Removed,
+    /// To another path or tree.
+    Moved,
+    Detached,
+    Attached,
+}
+
+/// By object name or else by path, which is how a declared queue takes over from an auto-created one.
+pub fn pair<'a>(base: &'a Plan, new: &'a Plan) -> Vec<Pair<'a>> {
+    let mut unmatched: HashMap<&str, Side<'a>> = sides(base).map(|side| (side.object.name(), side)).collect();
+    let by_name: Vec<_> = sides(new).map(|after| (unmatched.remove(after.object.name()), after)).collect();
+    let by_path: HashMap<_, &str> =
+        unmatched.iter().filter_map(|(name, side)| Some((side.address()?, *name))).collect();
+    let mut pairs = Vec::new();
+    for (before, after) in by_name {
+        let before = before.or_else(|| unmatched.remove(by_path.get(&after.address()?)?));
+        pairs.push(Pair::new(before, Some(after)));
+    }
+    let removed = sides(base).filter(|side| unmatched.contains_key(side.object.name()));
+    pairs.extend(removed.map(|before| Pair::new(Some(before), None)));
+    pairs
+}
+
+fn sides(plan: &Plan) -> impl Iterator<Item = Side<'_>> {
+    let attached =
+        plan.nodes().map(|(tree, id)| Side { object: &tree.nodes[id].object, place: Some((tree, id)) });
+    attached.chain(plan.detached.iter().map(|detached| Side { object: &detached.object, place: None }))
+}
+
+impl<'a> Side<'a> {
+    /// The root's name and the path.
+    pub fn address(self) -> Option<(&'a str, &'a str)> {
+        self.place.map(|(tree, id)| (tree.name(), tree.nodes[id].path.as_str()))
+    }
+
+    fn template(self) -> Option<&'a crate::api::Settings> {
+        let node = self.place.map(|(tree, id)| &tree.nodes[id])?;
+        node.auto.as_ref().map(|_| node.settings())
+    }
+}
+
+impl<'a> Pair<'a> {
+    fn new(before: Option<Side<'a>>, after: Option<Side<'a>>) -> Self {
+        let fate = match (before.map(Side::address), after.map(Side::address)) {
+            (None, _) => Fate::Added,
+            (_, None) => Fate::Removed,
+            (Some(before), Some(after)) if before == after => Fate::Kept,
+            (_, Some(None)) => Fate::Detached,
+            (Some(None), _) => Fate::Attached,
+            _ => Fate::Moved,
+        };
+        let is_edited =
+            before.zip(after).is_none_or(|(before, after)| match (before.template(), after.template()) {
+                (None, None) => before.object.spec != after.object.spec,
+                (before, after) => before != after,
+            });
+        Self { before, after, fate, is_edited }
+    }
+
+    fn places(&self) -> [Option<(&'a Tree, NodeId)>; 2] {
+        [self.before, self.after].map(|side| side?.place)
+    }
+
+    pub fn name_after(&self) -> Option<&'a str> {
+        Some(self.after?.object.name())
+    }
+
+    /// Where it is, or else where it was.
+    pub fn place(&self) -> Option<(&'a Tree, NodeId)> {
+        self.places().into_iter().flatten().last()
+    }
+
+    /// Each partition and resource of either side. Shares are compared only if neither has capacity.
+    pub fn measures(&self) -> Vec<(&'a str, Measure<'a>)> {
+        let trees = self.places().into_iter().flatten().map(|(tree, _)| tree);
+        let has_capacity = trees.clone().any(Tree::has_capacity);
+        let mut measures = Vec::new();
+        for tree in trees.filter(|tree| tree.has_capacity() == has_capacity) {
+            for partition in &tree.partitions {
+                measures.extend(
+                    Measure::all(tree, partition)
+                        .into_iter()
+                        .map(|measure| (partition.name.as_str(), measure)),
+                );
+            }
+        }
+        measures.sort_unstable();
+        measures.dedup();
+        measures
+    }
+
+    /// The guarantee and max, before and after.
+    pub fn read(&self, partition: &str, measure: Measure<'_>) -> [(u64, u64); 2] {
+        self.places().map(|place| {
+            let Some((tree, id)) = place else { return (0, 0) };
+            // Without capacity, a partition that no spec names has the shares of the default one.
+            let unnamed = || tree.partition(DEFAULT_PARTITION).filter(|_| measure == Measure::Share);
+            tree.partition(partition).or_else(unnamed).map_or((0, 0), |partition| measure.read(partition, id))
+        })
+    }
+}

@@ -1,0 +1,174 @@
+//! A diff for people: the verdict, new errors, the edits, and then their effects.
+
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::edits::{Edit, Field};
+use super::{Change, Diff, Fate, Ledger, Shift};
+use crate::report::document::{Block, Content, Text, Tone, count};
+use crate::report::tree;
+
+const MAX_FIELDS: usize = 8;
+const MAX_VALUE_CHARACTERS: usize = 60;
+
+impl Diff<'_> {
+    pub fn blocks(&self) -> Vec<Block> {
+        let mut blocks = self.summary();
+        blocks.extend(self.details());
+        blocks
+    }
+
+    pub fn summary(&self) -> Vec<Block> {
+        let queues = |is_counted: fn(&Change<'_>) -> bool| {
+            let counted = self.changes().filter(|(_, change)| is_counted(change));
+            counted.map(|(_, change)| change.name).collect::<HashSet<_>>().len()
+        };
+        let losers = queues(|change| change.guaranteed.gain() < 0);
+        let bystanders = queues(|change| change.guaranteed.gain() < 0 && !change.edited);
+        let gainers = queues(|change| change.guaranteed.gain() > 0);
+        let mut words = match (losers, gainers) {
+            (0, 0) if self.figures.is_empty() => "No guarantee or max changes.".to_owned(),
+            (0, 0) => "No guarantee changes, but a max does.".to_owned(),
+            (0, _) => format!("Guarantees rise for {}, and fall for none.", count(gainers, "queue")),
+            _ => format!(
+                "Guarantees fall for {} ({bystanders} not edited), and rise for {gainers}.",
+                count(losers, "queue")
+            ),
+        };
+        let errors = self.new_findings.iter().filter(|remark| remark.reason.is_error()).count();
+        if !self.new_findings.is_empty() {
+            let warnings = self.new_findings.len() - errors;
+            words += &format!(" New: {} and {}.", count(errors, "error"), count(warnings, "warning"));
+        }
+        let breach = self.breach().map(|breach| Tone::Bad.line(format!("{breach}.")));
+        [Tone::Plain.line(words)].into_iter().chain(breach).collect()
+    }
+
+    pub fn details(&self) -> Vec<Block> {
+        let mut blocks = tree::findings("New errors and warnings", &self.new_findings);
+        // What somebody wrote comes before what follows from it.
+        let mut objects: Vec<&Edit<'_>> = self.objects.iter().collect();
+        objects
+            .sort_by_key(|edit| (edit.kind == "Queue", edit.fields.is_empty(), edit.change == Fate::Added));
+        let columns = vec![
+            Content::Name.column("Object"),
+            Content::Word.column("Change"),
+            Content::Prose.column("Details"),
+        ];
+        blocks.extend(Block::section("Objects", columns, objects.into_iter().map(Edit::row).collect()));
+        blocks.extend(self.figures.iter().flat_map(|ledger| ledger.blocks(self.has_several_trees)));
+        let rows = self.resolved_findings.iter().map(|remark| {
+            vec![tree::object(remark.kind, remark.name).into(), Tone::Good.text(remark.reason.to_string())]
+        });
+        let columns = vec![Content::Name.column("Object"), Content::Word.column("Reason")];
+        blocks.extend(Block::section("Errors and warnings that go", columns, rows.collect()));
+        blocks
+    }
+}
+
+impl Ledger<'_> {
+    pub(super) fn title(&self) -> String {
+        format!("{} in partition {}", self.resource.map_or("share", |name| name.as_str()), self.partition)
+    }
+
+    fn blocks(&self, names_trees: bool) -> Vec<Block> {
+        let row = |change: &Change<'_>| {
+            let Shift { before, after } = change.guaranteed;
+            let (sign, tone) =
+                if change.guaranteed.gain() < 0 { ("-", Tone::Bad) } else { ("+", Tone::Good) };
+            let difference =
+                (before != after).then(|| tone.text(format!("{sign}{}", before.distance(after))));
+            let ratio = (before != after && before.amount > 0)
+                .then(|| tone.text(format!("{sign}{}", change.guaranteed.ratio())));
+            let max =
+                (change.max.gain() != 0).then(|| format!("{} → {}", change.max.before, change.max.after));
+            vec![
+                Text::from(if names_trees { change.root } else { "" }),
+                change.path.into(),
+                before.into(),
+                after.into(),
+                difference.unwrap_or_default(),
+                ratio.unwrap_or_default(),
+                max.unwrap_or_default().into(),
+                change.note(),
+            ]
+        };
+        let mut columns = vec![Content::Name.column("Tree"), Content::Name.column("Queue")];
+        columns.extend(["Before", "After", "Change", "%", "Max"].map(|title| Content::Figure.column(title)));
+        columns.push(Content::Prose.column("Note"));
+        Block::section(format!("Guaranteed {}", self.title()), columns, self.queues.iter().map(row).collect())
+    }
+}
+
+impl Shift {
+    /// The change as a part of what it was. Only all of it is 100%.
+    fn ratio(self) -> String {
+        match self.gain().abs() as f64 * 100.0 / self.before.amount as f64 {
+            ..0.05 => "<0.1%".to_owned(),
+            99.95..100.0 => "99.9%".to_owned(),
+            percent => format!("{}%", (percent * 10.0).round() / 10.0),
+        }
+    }
+}
+
+impl Change<'_> {
+    fn note(&self) -> Text {
+        let fate = (self.change != Fate::Kept).then(|| self.change.word());
+        let unedited = (!self.edited).then_some("not edited");
+        let words = [
+            fate.or(self.edited.then_some("edited")),
+            unedited,
+            self.over_max_loss.then_some("over the limit"),
+        ];
+        let tone = match self.guaranteed.gain() {
+            _ if self.over_max_loss => Tone::Bad,
+            ..0 if !self.edited => Tone::Warning,
+            _ if !self.edited => Tone::Faint,
+            _ => Tone::Plain,
+        };
+        tone.text(words.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
+}
+
+impl Fate {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Kept => "edited",
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Moved => "moved",
+            Self::Detached => "detached",
+            Self::Attached => "attached",
+        }
+    }
+}
+
+impl Edit<'_> {
+    fn row(&self) -> Vec<Text> {
+        let mut details: Vec<String> = match (self.path_before, self.path_after) {
+            (Some(before), Some(after)) if before != after => vec![format!("{before} → {after}")],
+            (Some(path), None) | (None, Some(path)) => vec![path.to_owned()],
+            _ => Vec::new(),
+        };
+        let field =
+            |Field { field, before, after }: &Field| format!("{field}: {} → {}", brief(before), brief(after));
+        details.extend(self.fields.iter().take(MAX_FIELDS).map(field));
+        if self.fields.len() > MAX_FIELDS {
+            details.push(count(self.fields.len() - MAX_FIELDS, "more field"));
+        }
+        vec![tree::object(self.kind, self.name).into(), self.change.word().into(), details.join("; ").into()]
+    }
+}
+
+fn brief(value: &Value) -> String {
+    let text = match value {
+        Value::Null => "unset".to_owned(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    match (text.char_indices().nth(MAX_VALUE_CHARACTERS), value) {
+        (None, _) => text,
+        (_, Value::Array(items)) => count(items.len(), "item"),
+        (Some((end, _)), _) => format!("{}…", &text[..end]),
+    }
+}

@@ -1,0 +1,185 @@
+//! Why a queue gets what it gets. Every number is the engine's: this only picks them and puts them into words.
+
+mod arithmetic;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::Remark;
+use super::figures::{Figure, Measure};
+use crate::api::{AmLimit, ApplicationLimits};
+use crate::engine::{NodeId, Partition, ROOT, Tree};
+use crate::manifest::Manifests;
+use crate::units::Percent;
+use settings::{Setting, Settings};
+
+/// Serialized, this is `explain -o json`.
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct Explanation<'a> {
+    queue: &'a str,
+    path: &'a str,
+    partitions: Vec<InPartition<'a>>,
+    limits: Option<ApplicationLimits>,
+    /// Those that hold in all partitions.
+    settings: Vec<Setting<'a>>,
+    /// Those of the queue and its ancestors.
+    findings: Vec<Remark<'a>>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct InPartition<'a> {
+    name: &'a str,
+    absolute_capacity: Percent,
+    resources: Vec<Account<'a>>,
+    #[serde(rename = "maxAMShare")]
+    max_am_share: Setting<'a>,
+    am_limit: Option<AmLimit>,
+}
+
+/// One resource, from the root down to the queue.
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Account<'a> {
+    /// Unset in a tree without capacity, where the figures are shares.
+    name: Option<&'a str>,
+    guaranteed: Figure,
+    max: Figure,
+    /// The rule that binds, and the path of the queue at which it does.
+    rule: Rule,
+    at: &'a str,
+    /// Unset if only more capacity would help.
+    change: Option<Setting<'a>>,
+    levels: Vec<Level<'a>>,
+    load: Option<Load<'a>>,
+}
+
+#[derive(Serialize)]
+struct Level<'a> {
+    queue: &'a str,
+    path: &'a str,
+    guaranteed: Figure,
+    max: Figure,
+    rule: Rule,
+    arithmetic: String,
+    /// Those that took part in the arithmetic.
+    settings: Vec<Setting<'a>>,
+    #[serde(skip)]
+    change: Option<Setting<'a>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+enum Rule {
+    /// A root gets the sum of its sub-clusters.
+    Total,
+    Amount,
+    Percentage,
+    Weight,
+    Floor,
+    Max,
+    ScaledDown,
+    Rounding,
+    NoRoomForTemplate,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Load<'a> {
+    used: Figure,
+    pending: Figure,
+    fair_share: Figure,
+    /// The siblings of the queue and of its ancestors that use more than their guarantees, the most first.
+    borrowers: Vec<Borrower<'a>>,
+}
+
+#[derive(Serialize)]
+struct Borrower<'a> {
+    path: &'a str,
+    borrowed: Figure,
+}
+
+/// The queue that is explained.
+struct Subject<'a> {
+    tree: &'a Tree,
+    id: NodeId,
+    settings: Settings<'a>,
+}
+
+impl<'a> Explanation<'a> {
+    pub fn new(tree: &'a Tree, id: NodeId, manifests: &'a Manifests) -> Self {
+        let (subject, node) = (Subject { tree, id, settings: Settings { tree, manifests } }, &tree.nodes[id]);
+        let lineage = tree.lineage(id).map(|above| &tree.nodes[above]);
+        let findings = lineage.flat_map(|node| {
+            node.findings.iter().map(|finding| Remark::from(("Queue", node.name(), finding)))
+        });
+        Self {
+            queue: node.name(),
+            path: &node.path,
+            partitions: tree.partitions.iter().map(|partition| subject.in_partition(partition)).collect(),
+            limits: node.is_leaf().then(|| tree.application_limits(id)),
+            settings: subject.settings.general(id),
+            findings: findings.collect(),
+        }
+    }
+}
+
+impl<'a> Subject<'a> {
+    fn in_partition(&self, partition: &'a Partition) -> InPartition<'a> {
+        let Self { tree, id, .. } = *self;
+        let has_am_limit =
+            tree.nodes[id].is_leaf() && !partition.resources.is_empty() && !partition.keeps_out(id);
+        let measures = Measure::all(tree, partition).into_iter();
+        InPartition {
+            name: &partition.name,
+            absolute_capacity: partition.absolute_capacity(id),
+            resources: measures.filter_map(|measure| self.account(partition, measure)).collect(),
+            max_am_share: self.settings.max_am_share(id, partition),
+            am_limit: has_am_limit.then(|| tree.am_limit(id, partition)),
+        }
+    }
+
+    fn account(&self, partition: &'a Partition, measure: Measure<'a>) -> Option<Account<'a>> {
+        let lane = arithmetic::Lane { settings: self.settings, partition, measure };
+        let mut levels: Vec<Level<'a>> = self.tree.lineage(self.id).map(|id| lane.level(id)).collect();
+        levels.reverse();
+        let last = levels.last()?;
+        // Below a queue that gets nothing, no setting makes a difference.
+        let binding = levels.iter().find(|level| level.guaranteed.amount == 0).unwrap_or(last);
+        Some(Account {
+            name: measure.resource().map(|name| name.as_str()),
+            guaranteed: last.guaranteed,
+            max: last.max,
+            rule: binding.rule,
+            at: binding.path,
+            change: binding.change.clone(),
+            load: self.load(partition, measure),
+            levels,
+        })
+    }
+
+    fn load(&self, partition: &Partition, measure: Measure<'_>) -> Option<Load<'a>> {
+        let Self { tree, id, .. } = *self;
+        let resource = partition.resource(measure.resource()?).filter(|_| partition.busy[ROOT])?;
+        let siblings = |of: NodeId| {
+            let family = tree.nodes[of].parent.map(|parent| tree.nodes[parent].children.clone());
+            family.unwrap_or_default().filter(move |&other| other != of)
+        };
+        let borrower = |other: NodeId| {
+            let borrowed =
+                partition.used.get(other, resource).saturating_sub(partition.guaranteed.get(other, resource));
+            (borrowed > 0)
+                .then(|| Borrower { path: &tree.nodes[other].path, borrowed: measure.figure(borrowed) })
+        };
+        let mut borrowers: Vec<_> = tree.lineage(id).flat_map(siblings).filter_map(borrower).collect();
+        borrowers.sort_by_key(|borrower| std::cmp::Reverse(borrower.borrowed.amount));
+        let [used, pending, fair_share] = [&partition.used, &partition.pending, &partition.fair_share]
+            .map(|table| measure.figure(table.get(id, resource)));
+        Some(Load { used, pending, fair_share, borrowers })
+    }
+}

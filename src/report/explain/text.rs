@@ -1,0 +1,181 @@
+//! An explanation for people.
+
+use super::settings::{Origin, Setting};
+use super::{Account, Explanation, InPartition, Load, Rule};
+use crate::report::document::{Block, Content, Text, Tone, count};
+use crate::report::tree;
+
+const MAX_BORROWERS: usize = 5;
+
+impl Explanation<'_> {
+    pub fn blocks(&self) -> Vec<Block> {
+        let mut blocks = vec![Block::Heading(format!("{} (Queue {})", self.path, self.queue))];
+        blocks.extend(self.partitions.iter().map(InPartition::summary));
+        blocks.extend(self.limits.as_ref().map(|limits| {
+            let (all, one) = (limits.max_applications, limits.max_applications_per_user);
+            Tone::Plain.line(format!("Applications: at most {all}, and {one} for one user."))
+        }));
+        for partition in &self.partitions {
+            // Where a max of 0 keeps it out, every resource tells the same story.
+            let is_kept_out = partition.resources.iter().all(|account| {
+                account.max.amount == 0 && account.load.as_ref().is_none_or(|load| load.used.amount == 0)
+            });
+            let accounts = partition.resources.iter().take(if is_kept_out { 1 } else { usize::MAX });
+            blocks.extend(accounts.flat_map(|account| account.blocks(partition.name, self.path)));
+        }
+        blocks.extend(self.origins());
+        blocks.extend(tree::findings("Errors and warnings on the way", &self.findings));
+        blocks
+    }
+
+    fn origins(&self) -> Vec<Block> {
+        let accounts = self.partitions.iter().flat_map(|partition| &partition.resources);
+        let mut levels: Vec<_> = accounts.flat_map(|account| &account.levels).collect();
+        levels.sort_by_key(|level| level.path.len());
+        let with_am_limit = self.partitions.iter().filter(|partition| partition.am_limit.is_some());
+        let all = levels.iter().flat_map(|level| &level.settings);
+        let mut seen = foldhash::HashSet::default();
+        let rows = all
+            .chain(with_am_limit.map(|partition| &partition.max_am_share))
+            .chain(&self.settings)
+            .filter(|setting| seen.insert((setting.queue, &setting.field)))
+            .map(|Setting { queue, field, value, origin, location }| {
+                let (tone, origin) = match origin {
+                    Origin::Default => (Tone::Faint, Some("default")),
+                    Origin::Inherited => (Tone::Plain, Some("inherited")),
+                    Origin::Spec | Origin::Template => (Tone::Plain, None),
+                };
+                let location = location.as_deref().filter(|_| tone == Tone::Plain);
+                let from = origin.into_iter().chain(location).collect::<Vec<_>>().join(", ");
+                let from = if from.is_empty() { from } else { format!(" ({from})") };
+                vec![Text::from(*queue), tone.text(format!("{field}: {value}{from}"))]
+            });
+        Block::section(
+            "Settings",
+            vec![Content::Name.column("Object"), Content::Prose.column("Setting")],
+            rows.collect(),
+        )
+    }
+}
+
+impl InPartition<'_> {
+    fn summary(&self) -> Block {
+        let list = |figure: fn(&Account<'_>) -> String| {
+            let parts = self.resources.iter().map(|account| match account.name {
+                Some(name) => format!("{} {name}", figure(account)),
+                None => figure(account),
+            });
+            parts.collect::<Vec<_>>().join(", ")
+        };
+        if self.resources.iter().all(|account| account.max.amount == 0) {
+            return Tone::Faint.line(format!("Partition {}: nothing.", self.name));
+        }
+        let (guaranteed, max) =
+            (list(|account| account.guaranteed.to_string()), list(|account| account.max.to_string()));
+        let masters = self.am_limit.as_ref().map(|limit| {
+            let (share, min, max) = (&self.max_am_share.value, limit.min.summary(), limit.max.summary());
+            let idle = if min == max {
+                String::new()
+            } else {
+                format!(", or in an idle cluster of the max ({max})")
+            };
+            format!(" Application masters may take {share} of the guarantee ({min}){idle}.")
+        });
+        Tone::Plain.line(format!(
+            "Partition {}: guaranteed {guaranteed}; max {max}.{}",
+            self.name,
+            masters.unwrap_or_default()
+        ))
+    }
+}
+
+impl Account<'_> {
+    fn blocks(&self, partition: &str, path: &str) -> Vec<Block> {
+        let rows = self.levels.iter().map(|level| {
+            let name = crate::api::last_segment(level.path);
+            vec![
+                Text::from(name),
+                level.guaranteed.into(),
+                level.max.into(),
+                level.arithmetic.as_str().into(),
+            ]
+        });
+        let columns = [
+            (Content::Name, "Queue"),
+            (Content::Figure, "Gets"),
+            (Content::Figure, "Max"),
+            (Content::Prose, "How"),
+        ];
+        let heading = format!("{} in partition {partition}", self.name.unwrap_or("Share"));
+        let mut blocks = Block::section(
+            heading,
+            columns.map(|(content, title)| content.column(title)).into(),
+            rows.collect(),
+        );
+        let place = if self.at == path { String::new() } else { format!(" at {}", self.at) };
+        blocks.push(Tone::Good.line(format!(
+            "Guaranteed {}, by {}{place}. {}",
+            self.guaranteed.in_full(),
+            self.rule.words(),
+            self.advice()
+        )));
+        blocks.extend(self.load.iter().flat_map(|load| self.load_lines(load)));
+        blocks
+    }
+
+    fn advice(&self) -> String {
+        let Some(Setting { queue, field, location, .. }) = &self.change else {
+            return "Only more capacity in a SubCluster raises it.".to_owned();
+        };
+        let at = location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
+        let besides = match self.rule {
+            Rule::ScaledDown => ", lower what its siblings ask, or give its parent more",
+            Rule::NoRoomForTemplate => ", or give its parent more",
+            Rule::Rounding => ", or ask for an amount",
+            _ => "",
+        };
+        format!("Change spec.{field} of Queue {queue}{at}{besides}.")
+    }
+
+    fn load_lines(&self, load: &Load<'_>) -> Vec<Block> {
+        let Load { used, pending, fair_share, borrowers } = load;
+        let why = match used.amount.saturating_add(pending.amount) {
+            0 => "",
+            demand if fair_share.amount >= demand => ": all that it wants",
+            _ if *fair_share == self.max => ": its max",
+            _ => ": what it wants beyond that needs a resource that has run out for it",
+        };
+        let mut words =
+            format!("It uses {used} and waits for {pending}. Its fair share is {fair_share}{why}.");
+        if used.amount > self.guaranteed.amount {
+            words += &format!(" It borrows {}.", used.distance(self.guaranteed));
+        }
+        let mut others: Vec<String> = borrowers
+            .iter()
+            .take(MAX_BORROWERS)
+            .map(|other| format!("{} ({})", other.path, other.borrowed))
+            .collect();
+        if borrowers.len() > MAX_BORROWERS {
+            others.push(format!("and {}", count(borrowers.len() - MAX_BORROWERS, "more queue")));
+        }
+        let others =
+            (!others.is_empty()).then(|| Tone::Warning.line(format!("Borrowing: {}.", others.join(", "))));
+        [Tone::Plain.line(words)].into_iter().chain(others).collect()
+    }
+}
+
+impl Rule {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Total => "the sub-clusters' capacity",
+            Self::Amount => "an amount",
+            Self::Percentage => "a percentage",
+            Self::Weight => "a weight",
+            Self::Floor => "a floor",
+            Self::Max => "a max",
+            Self::ScaledDown => "a scale-down",
+            Self::Rounding => "rounding",
+            Self::NoRoomForTemplate => "a template without room",
+        }
+    }
+}

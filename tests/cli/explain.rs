@@ -1,0 +1,177 @@
+//! `explain`
+
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, apportion, queue, sub_cluster};
+
+/// Explains `name` in a tree of 100 GPUs.
+fn explain(name: &str, queues: &[(&str, &str)], load: &str, format: &str) -> Outcome {
+    let mut input = queue("root", "");
+    input.extend(queues.iter().map(|(name, spec)| queue(name, spec)));
+    input += &sub_cluster("main", &format!("root: root, capacity: {{x.io/gpu: 100}}, load: [{load}]"));
+    apportion(&["explain", name, "-f", "-", "-o", format], &input)
+}
+
+fn account(name: &str, queues: &[(&str, &str)], load: &str) -> Value {
+    explain(name, queues, load, "json").json()["partitions"][0]["resources"][0].take()
+}
+
+#[test]
+fn names_the_rule_that_binds_and_the_field_to_change() {
+    let amount = |amount| format!("resources: {{x.io/gpu: {{capacity: {amount}}}}}");
+    let (by_amount, capped) = ("resources.x.io/gpu.capacity", format!("{}, maxCapacity: 10%", amount(200)));
+    for (own, sibling, rule, field, arithmetic) in [
+        ("capacity: 3w", "capacity: 20%", "Weight", "capacity", "3w/3w of (100 - 20 for percentages) = 80."),
+        (
+            "capacity: 3w",
+            "maxCapacity: 5%",
+            "Weight",
+            "capacity",
+            "3w/3w of (100 - 5 for siblings at a floor or max) = 95.",
+        ),
+        ("capacity: 75%", &amount(20), "Percentage", "capacity", "75% of (100 - 20 for amounts) = 60."),
+        (&amount(8), "", "Amount", by_amount, "It asks for the amount 8."),
+        (
+            &capped,
+            "",
+            "Max",
+            "maxCapacity",
+            "It asks for the amount 200, cut to its max of 10. Its max is 10% of 100 = 10.",
+        ),
+        (
+            "capacity: 60%, maxCapacity: 30%",
+            "",
+            "Max",
+            "maxCapacity",
+            "60% of 100 = 60, cut to its max of 30.",
+        ),
+        (
+            "maxCapacity: 20%",
+            "",
+            "Max",
+            "maxCapacity",
+            "1w would get more of the 100 left for weights than its max allows: 20.",
+        ),
+        (
+            "minCapacity: 60%, maxCapacity: 20%",
+            "capacity: 9w",
+            "Max",
+            "maxCapacity",
+            "Its floor of 60% of 100 is held at its max: 20.",
+        ),
+        ("maxCapacity: 0%", "", "Max", "maxCapacity", "Its max of 0 leaves it 0."),
+        ("minCapacity: 40%", "capacity: 9w", "Floor", "minCapacity", "than its floor of 40% of 100: 40."),
+        (
+            "minCapacity: 40%",
+            "capacity: 80%",
+            "ScaledDown",
+            "minCapacity",
+            "so its floor of 40 shrinks to 20.",
+        ),
+        (
+            &amount(100),
+            &amount(25),
+            "ScaledDown",
+            by_amount,
+            "All amounts ask for 125 of 100, so each shrinks by 100/125, to 80.",
+        ),
+        (
+            "capacity: 100%",
+            "capacity: 60%",
+            "ScaledDown",
+            "capacity",
+            "by 100/160, to 62.5, rounded up to 63.",
+        ),
+        ("capacity: 0.4%", "", "Rounding", "capacity", "0.4% of 100 = 0.4, rounded down to 0."),
+        ("capacity: 0w", "", "Weight", "capacity", "0w gets only its floor: 0."),
+    ] {
+        let [own, sibling] = [own, sibling].map(|spec| format!("parent: root, {spec}"));
+        let account = account("a", &[("a", &own), ("b", &sibling)], "");
+        let words = account["levels"][1]["arithmetic"].as_str().unwrap();
+        assert!(words.contains(arithmetic), "{own}: {words}");
+        assert_eq!((&account["rule"], &account["change"]["field"]), (&json!(rule), &json!(field)), "{own}");
+    }
+}
+
+#[test]
+fn points_at_the_ancestor_that_binds() {
+    for parent in ["maxCapacity: 0%", "maxCapacity: 10%"] {
+        let parent = format!("parent: root, {parent}");
+        let account = account(
+            "a.b",
+            &[("a", &parent), ("a.b", "parent: a, resources: {x.io/gpu: {capacity: 50}}")],
+            "",
+        );
+        assert_eq!(account["rule"], "Max");
+        assert_eq!(
+            (&account["change"]["queue"], &account["change"]["field"]),
+            (&json!("a"), &json!("maxCapacity"))
+        );
+    }
+}
+
+#[test]
+fn a_child_without_room_is_sent_to_its_template() {
+    let owner = [("a", "parent: root, autoCreate: {names: [x, z], template: {capacity: 60%}}")];
+    let account = account("root.a.z", &owner, "");
+    assert_eq!(account["rule"], "NoRoomForTemplate");
+    let field = "autoCreate.template.capacity";
+    let change =
+        json!({"queue": "a", "field": field, "value": "60%", "origin": "Template", "location": "<stdin>:10"});
+    assert_eq!(account["change"], change);
+}
+
+#[test]
+fn says_where_each_setting_came_from() {
+    let text = apportion(&["explain", "analytics.etl", "-f", "examples/company"], "").ok();
+    let file = std::fs::read_to_string(crate::support::repository("examples/company/queues.yaml")).unwrap();
+    let at = |line| {
+        format!("examples/company/queues.yaml:{}", file.lines().position(|other| other == line).unwrap() + 1)
+    };
+    for expected in [
+        format!(
+            "Guaranteed 108, by a weight. Change spec.capacity of Queue analytics.etl ({}).",
+            at("  capacity: 3w")
+        ),
+        format!("analytics      schedulingPolicy: Fair (inherited, {})", at("  schedulingPolicy: Fair")),
+        "analytics.etl  maxAMShare: 10% (default)".to_owned(),
+        "Guaranteed 0, by a max at root.analytics. Change spec.partitions.gpu.maxCapacity of Queue analytics"
+            .to_owned(),
+    ] {
+        assert!(text.contains(&expected), "{expected}\n{text}");
+    }
+}
+
+#[test]
+fn with_load_it_gives_the_fair_share_and_who_borrows() {
+    let queues = [("a", "parent: root"), ("a.x", "parent: a"), ("a.z", "parent: a"), ("b", "parent: root")];
+    let load = "{queue: root.a.x, used: {x.io/gpu: 5}, pending: {x.io/gpu: 15}}, {queue: root.a.z, used: {x.io/gpu: 30}}, \
+                {queue: root.b, used: {x.io/gpu: 65}}";
+    let borrowers = json!([{"path": "root.b", "borrowed": "15"}, {"path": "root.a.z", "borrowed": "5"}]);
+    let expected = json!({"used": "5", "pending": "15", "fairShare": "20", "borrowers": borrowers});
+    assert_eq!(account("a.x", &queues, load)["load"], expected);
+    let text = explain("a.z", &queues, load, "text").ok();
+    assert!(
+        text.contains("Its fair share is 30: all that it wants. It borrows 5.\nBorrowing: root.b (15)."),
+        "{text}"
+    );
+}
+
+#[test]
+fn without_capacity_it_explains_shares() {
+    let outcome =
+        apportion(&["explain", "analytics.etl", "-f", "examples/company/queues.yaml", "-o", "json"], "");
+    assert_eq!(outcome.json()["partitions"][0]["resources"][0]["guaranteed"], "30%");
+    assert_eq!(outcome.json()["findings"][0]["reason"], "NoCapacity");
+}
+
+#[test]
+fn a_detached_queue_is_explained_by_its_fault() {
+    let outcome = explain("a", &[("a", "parent: rot")], "", "text");
+    assert_eq!(outcome.code, 2);
+    assert!(
+        outcome.stderr.contains("is in no tree") && outcome.stderr.contains("\"root\""),
+        "{}",
+        outcome.stderr
+    );
+}

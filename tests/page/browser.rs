@@ -1,0 +1,153 @@
+//! Headless Chromium, driven by the WebDriver protocol.
+
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use k8s_openapi::ByteString;
+use serde_json::{Value, json};
+
+use crate::support::{equal, eventually, free_port, http_client, repository, run};
+
+pub const ENTER: &str = "\u{e007}";
+pub const ESCAPE: &str = "\u{e00c}";
+pub const TAB: &str = "\u{e004}";
+pub const DOWN: &str = "\u{e015}";
+pub const RIGHT: &str = "\u{e014}";
+
+pub struct Browser {
+    driver: Child,
+    client: reqwest::blocking::Client,
+    /// Of the session, once there is one.
+    url: String,
+    dir: tempfile::TempDir,
+}
+
+impl Browser {
+    pub fn start() -> Self {
+        let paths = run(&mut Command::new(repository("scripts/chromium.sh")), "").ok();
+        let (chromium, driver) = paths.trim().split_once('\n').unwrap();
+        let port = free_port();
+        let driver =
+            Command::new(driver).arg(format!("--port={port}")).stdout(Stdio::null()).spawn().unwrap();
+        let (client, dir) = (http_client().build().unwrap(), tempfile::tempdir().unwrap());
+        let mut browser = Self { driver, client, url: format!("http://127.0.0.1:{port}"), dir };
+        let status = format!("{}/status", browser.url);
+        eventually("ChromeDriver answers", || {
+            browser.client.get(&status).send().map_err(|error| error.to_string())
+        });
+
+        let profile = format!("--user-data-dir={}", browser.dir.path().join("profile").display());
+        let mut flags = vec![
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--disable-dev-shm-usage",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+            &profile,
+        ];
+        // As root, Chromium does not start with its sandbox.
+        if run(Command::new("id").arg("-u"), "").ok().trim() == "0" {
+            flags.push("--no-sandbox");
+        }
+        let capabilities = json!({
+            "goog:chromeOptions": {"binary": chromium, "args": flags},
+            "goog:loggingPrefs": {"browser": "ALL"},
+        });
+        let session = browser.post("session", json!({"capabilities": {"alwaysMatch": capabilities}}));
+        browser.url += &format!("/session/{}", session["sessionId"].as_str().unwrap());
+        browser.emulate(1100, "light");
+        browser
+    }
+
+    #[track_caller]
+    fn post(&self, path: &str, body: Value) -> Value {
+        let response = self.client.post(format!("{}/{path}", self.url)).json(&body).send().unwrap();
+        let is_success = response.status().is_success();
+        let mut answer: Value = response.json().unwrap();
+        assert!(is_success, "{path} {body}: {}", answer["value"]["message"]);
+        answer["value"].take()
+    }
+
+    fn devtools(&self, command: &str, parameters: Value) -> Value {
+        self.post("goog/cdp/execute", json!({"cmd": command, "params": parameters}))
+    }
+
+    /// Opens it from a file, as people do.
+    pub fn open(&self, html: &str) {
+        let path = self.dir.path().join("page.html");
+        std::fs::write(&path, html).unwrap();
+        self.post("url", json!({"url": "about:blank"}));
+        self.post("url", json!({"url": format!("file://{}", path.display())}));
+    }
+
+    pub fn emulate(&self, width: u32, scheme: &str) {
+        let metrics = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+        self.devtools("Emulation.setDeviceMetricsOverride", metrics);
+        let features = json!([{"name": "prefers-color-scheme", "value": scheme}]);
+        self.devtools("Emulation.setEmulatedMedia", json!({"features": features}));
+    }
+
+    #[track_caller]
+    pub fn evaluate(&self, expression: &str) -> Value {
+        self.post("execute/sync", json!({"script": format!("return {expression}"), "args": []}))
+    }
+
+    /// The text of each visible element that matches, with single spaces.
+    pub fn texts(&self, selector: &str) -> Vec<String> {
+        let visible =
+            format!("[...document.querySelectorAll({selector:?})].filter(e => e.checkVisibility())");
+        let texts = self.evaluate(&format!(r"{visible}.map(e => e.innerText.trim().replace(/\s+/g, ' '))"));
+        serde_json::from_value(texts).unwrap()
+    }
+
+    #[track_caller]
+    pub fn await_texts(&self, selector: &str, expected: &[&str]) {
+        eventually(&format!("{selector} has its text"), || equal(self.texts(selector), expected));
+    }
+
+    #[track_caller]
+    pub fn click(&self, selector: &str) {
+        let found = self.post("element", json!({"using": "css selector", "value": selector}));
+        let id = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
+        self.post(&format!("element/{id}/click"), json!({}));
+    }
+
+    pub fn press(&self, keys: &str) {
+        let strokes =
+            keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
+        let actions = json!([{"type": "key", "id": "keyboard", "actions": strokes.collect::<Vec<_>>()}]);
+        self.post("actions", json!({"actions": actions}));
+    }
+
+    pub fn back(&self) {
+        self.post("back", json!({}));
+    }
+
+    /// Failures of scripts, and whatever the page was refused to load.
+    pub fn complaints(&self) -> Value {
+        self.post("se/log", json!({"type": "browser"}))
+    }
+
+    pub fn screenshot(&self, name: &str) {
+        let height = self.evaluate("Math.min(document.body.offsetHeight, 1500)");
+        let clip =
+            json!({"x": 0, "y": 0, "width": self.evaluate("innerWidth"), "height": height, "scale": 1});
+        let mut shot =
+            self.devtools("Page.captureScreenshot", json!({"clip": clip, "captureBeyondViewport": true}));
+        let ByteString(png) = serde_json::from_value(shot["data"].take()).unwrap();
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("page-{name}.png"));
+        std::fs::write(&path, png).unwrap();
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        // Ending the session closes Chromium, which would otherwise outlive its driver.
+        _ = self.client.delete(&self.url).send();
+        _ = self.driver.kill();
+        _ = self.driver.wait();
+    }
+}
