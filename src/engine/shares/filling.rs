@@ -59,8 +59,12 @@ struct Course<const N: usize> {
 
 #[derive(Clone, Copy)]
 enum Event {
-    /// A leaf's want is met, or a parent's child is due.
-    Inner,
+    /// A leaf's want is met. It is named here, since the leaf may have reached its end before the event is handled.
+    Met {
+        want: usize,
+    },
+    /// A parent's child is due.
+    Due,
     Limit {
         resource: usize,
     },
@@ -96,7 +100,7 @@ impl<const N: usize> Branch<N> {
             wants: [[0.0; N]; 2],
             water: 0.0,
             mode: Mode::Blocked,
-            course: Course { direction: [0.0; N], span: 0.0, end: Event::Inner },
+            course: Course { direction: [0.0; N], span: 0.0, end: Event::Due },
         }
     }
 
@@ -196,7 +200,8 @@ impl<const N: usize> Filling<N> {
     fn aim(&mut self, id: usize) -> bool {
         let Some((direction, span)) = self.heading(id).filter(|_| self.steps_left > 0) else { return false };
         let branch = &mut self.branches[id];
-        branch.course = Course { direction, span, end: Event::Inner };
+        let end = branch.open_want().map_or(Event::Due, |want| Event::Met { want });
+        branch.course = Course { direction, span, end };
         for resource in (0..N).filter(|&r| direction[r] > 0.0) {
             let room = branch.limit[resource] - branch.share[resource];
             branch.course.end_by(room / direction[resource], Event::Limit { resource });
@@ -282,16 +287,15 @@ impl<const N: usize> Filling<N> {
     /// Moves a branch to the end of its course, and handles the event there.
     fn step(&mut self, id: usize) {
         self.steps_left = self.steps_left.saturating_sub(1);
-        let want = self.branches[id].open_want();
         self.advance(id, self.branches[id].course.span.max(0.0));
-        match (self.branches[id].course.end, want) {
-            (Event::Inner, Some(want)) => self.branches[id].wants[want] = [0.0; N],
-            (Event::Inner, None) => self.attend(id),
-            (Event::Limit { resource }, _) => {
+        match self.branches[id].course.end {
+            Event::Met { want } => self.branches[id].wants[want] = [0.0; N],
+            Event::Due => self.attend(id),
+            Event::Limit { resource } => {
                 self.catch_up(id);
                 self.restart(id, self.branches[id].exhausted | 1 << resource);
             }
-            (Event::Turn, _) => {}
+            Event::Turn => {}
         }
     }
 

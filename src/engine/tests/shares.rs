@@ -29,6 +29,14 @@ fn flat_drf_equalises_dominant_shares() {
 }
 
 #[test]
+fn a_borrower_whose_level_does_not_rise_still_gets_its_pending() {
+    let fixture =
+        tree("cpu: 400, memory: 1600Gi", &["a", "a.x", "a.z", "b"]).child("a", "schedulingPolicy: Fair");
+    let plan = fixture.load("main", &[("a.x", "cpu: 130, memory: 400Gi", "cpu: 40")]).plan();
+    assert_eq!(share(&plan, "a.x"), "cpu=170,memory=400Gi");
+}
+
+#[test]
 fn what_a_child_leaves_stays_in_its_group() {
     let fixture =
         tree("cpu: 480", &["g", "h", "h.a"]).child("h.b", "capacity: 2w").child("h.c", "capacity: 2w");

@@ -145,10 +145,9 @@ fn optimum(tree: &Tree, partition: &Partition, before: &Partition) -> Vec<u64> {
             }
             problem.add_constraint(row, ComparisonOp::Le, amount as f64);
         }
-        by_site
-            .into_iter()
-            .zip(&partition.sites)
-            .for_each(|(sum, site)| _ = problem.add_constraint(sum, ComparisonOp::Le, site.capacity[0] as f64));
+        by_site.into_iter().zip(&partition.sites).for_each(|(sum, site)| {
+            _ = problem.add_constraint(sum, ComparisonOp::Le, site.capacity[0] as f64)
+        });
         by_aim
             .into_iter()
             .zip(&best)
