@@ -172,6 +172,19 @@ fn a_comment_on_five_thousand_changes_is_short_and_starts_with_the_worst() {
 }
 
 #[test]
+fn an_edited_value_stays_text() {
+    let new = base().replace("1w", r#"1w, yarn: {properties: {note: "\e[2J<b>@all"}}"#);
+    for (format, escaped) in [
+        ("table", r"\u{1b}[2J<b>@all"),
+        ("markdown", r"\[2J\<b\>@&#8288;all"),
+        ("html", "[2J&#60;b&#62;@all"),
+    ] {
+        let text = diff(&base(), &new, &["-o", format]).ok();
+        assert!(text.contains(escaped), "{text}");
+    }
+}
+
+#[test]
 fn says_what_is_missing() {
     for (arguments, hint) in [
         (&["diff"][..], "--base"),

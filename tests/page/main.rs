@@ -37,7 +37,7 @@ fn check_looks(browser: &Browser, name: &str) {
         browser.emulate(width, scheme);
         let red = browser.evaluate(r"+getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]");
         assert_eq!(red.as_u64().unwrap() < 128, scheme == "dark");
-        let is_wide = "[...document.querySelectorAll('#chart button')].every(box => box.offsetWidth >= 150)";
+        let is_wide = "[...document.querySelectorAll('#chart button')].every(box => box.offsetWidth >= 110 && box.getBoundingClientRect().right <= innerWidth)";
         eventually("the chart fits the window", || equal(browser.evaluate(is_wide), true));
         browser.screenshot(&format!("{name}-{look}"));
         assert_eq!(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true, "{look}");
@@ -88,8 +88,11 @@ fn shows_use_and_the_split_over_sub_clusters() {
         &format!("root: company, capacity: {{cpu: 250, memory: 1000Gi}}, load: [{load}]"),
     );
     let load = "{queue: root.research.training, used: {cpu: 70, memory: 200Gi}}, {queue: root.platform, used: {cpu: 25}}";
-    let west =
-        sub_cluster("west", &format!("root: company, capacity: {{cpu: 150, memory: 600Gi}}, load: [{load}]"));
+    let gpus = "partitions: {gpu: {capacity: {cpu: 64, memory: 512Gi, nvidia.com/gpu: 16}}}";
+    let west = sub_cluster(
+        "west",
+        &format!("root: company, capacity: {{cpu: 150, memory: 600Gi}}, {gpus}, load: [{load}]"),
+    );
     let browser = open(&["plan", "-f", "-"], &[company_queues(), east, west].concat());
     check_looks(&browser, "load");
     browser.await_texts("#slices tbody tr", &["east 250 250 145", "west 150 150 95"]);
@@ -118,7 +121,7 @@ fn ten_thousand_queues_make_few_elements_and_each_can_be_found() {
     let names: Vec<String> = (0..5000).map(|tenant| format!("tenant-{tenant}")).collect();
     input += &queue(
         "flat",
-        &format!("parent: root, capacity: 4w, autoCreate: {{maxQueues: 5000, names: {names:?}}}"),
+        &format!("parent: root, capacity: 4w, autoCreate: {{maxQueues: 9000, names: {names:?}}}"),
     );
     let browser = open(&["plan", "-f", "-"], &input);
     check_looks(&browser, "large");
@@ -176,7 +179,7 @@ fn a_diff_colours_gains_and_losses() {
         &edited,
     );
     check_looks(&browser, "diff");
-    assert_eq!(browser.texts("#chart .gain b"), ["analytics", "etl", "adhoc"]);
+    assert_eq!(browser.texts("#chart .gain b"), ["analytics edited", "etl", "adhoc"]);
     assert_eq!(browser.texts(&format!("{}.loss small", chart("root.research"))), ["−24 (−16.7%) · max 400"]);
     let colour = |path| {
         browser.evaluate(&format!("getComputedStyle(document.querySelector({:?})).background", chart(path)))

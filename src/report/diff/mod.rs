@@ -84,11 +84,14 @@ impl<'a> Diff<'a> {
     pub fn new(base: &'a Plan, new: &'a Plan, max_loss: Option<Percent>) -> Self {
         let pairs = pairs::pair(base, new);
         let roots: BTreeSet<&str> = base.trees.iter().chain(&new.trees).map(|tree| tree.name()).collect();
+        let mut objects: Vec<_> =
+            edits::of_sub_clusters(base, new).chain(pairs.iter().filter_map(edits::of_queue)).collect();
+        // What somebody wrote comes before what follows from it.
+        objects
+            .sort_by_key(|edit| (edit.kind == "Queue", edit.fields.is_empty(), edit.change == Fate::Added));
         Self {
             figures: ledgers(&pairs, max_loss),
-            objects: edits::of_sub_clusters(base, new)
-                .chain(pairs.iter().filter_map(edits::of_queue))
-                .collect(),
+            objects,
             new_findings: findings_only_in(new, base),
             resolved_findings: findings_only_in(base, new),
             max_loss,

@@ -46,16 +46,12 @@ impl Diff<'_> {
 
     pub fn details(&self) -> Vec<Block> {
         let mut blocks = tree::findings("New errors and warnings", &self.new_findings);
-        // What somebody wrote comes before what follows from it.
-        let mut objects: Vec<&Edit<'_>> = self.objects.iter().collect();
-        objects
-            .sort_by_key(|edit| (edit.kind == "Queue", edit.fields.is_empty(), edit.change == Fate::Added));
         let columns = vec![
             Content::Name.column("Object"),
             Content::Word.column("Change"),
             Content::Prose.column("Details"),
         ];
-        blocks.extend(Block::section("Objects", columns, objects.into_iter().map(Edit::row).collect()));
+        blocks.extend(Block::section("Objects", columns, self.objects.iter().map(Edit::row).collect()));
         blocks.extend(self.figures.iter().flat_map(|ledger| ledger.blocks(self.has_several_trees)));
         let rows = self.resolved_findings.iter().map(|remark| {
             vec![tree::object(remark.kind, remark.name).into(), Tone::Good.text(remark.reason.to_string())]

@@ -73,8 +73,12 @@ impl<'a> Lane<'a> {
                 format!("{} on {name}", self.measure.figure(site.capacity[resource]))
             })
             .collect();
-        let sum = if parts.len() > 1 { format!(" = {}", self.total()) } else { String::new() };
-        (if self.lowers_max(ROOT) { Rule::Max } else { Rule::Total }, format!("{}{sum}.", parts.join(" + ")))
+        let sum = format!("{} = {}", parts.join(" + "), self.total());
+        if self.lowers_max(ROOT) {
+            (Rule::Max, format!("{sum}, cut to its max of {}.", self.read(ROOT).1))
+        } else {
+            (Rule::Total, format!("{sum}."))
+        }
     }
 
     /// Without capacity there is no division to follow, only its result.
@@ -99,7 +103,13 @@ impl<'a> Lane<'a> {
         } else {
             format!("({available} - {} for amounts)", self.measure.figure(available.amount - steps.left))
         };
-        let (rule, asked) = match (claim.ask, settings.capacity.value) {
+        // An amount is read from the setting, since the claim's is already cut to the queue's own max.
+        let asked = match settings.capacity.value {
+            Share::Amount(amount) => u128::from(amount.amount(self.unit())) * MILLION,
+            Share::Percent(percent) => u128::from(steps.left) * u128::from(percent.millionths()),
+            Share::Weight(_) => 0,
+        };
+        let (rule, words) = match (claim.ask, settings.capacity.value) {
             (Ask::Nothing, ask) => {
                 let words = format!(
                     "Its template asks for {ask}, and a child gets all of its template or nothing. Of the parent's {available} here, or of another resource, too little is left: 0."
@@ -108,17 +118,12 @@ impl<'a> Lane<'a> {
             }
             (Ask::Weight { weight, floor }, _) => return self.weighted(available, weight, floor, derivation),
             (Ask::Percent(percent), _) => {
-                let asked = u128::from(steps.left) * u128::from(percent.millionths());
                 (Rule::Percentage, format!("{percent} of {base} = {}", self.fine(asked)))
             }
-            (_, ask) => (Rule::Amount, format!("It asks for the amount {ask}")),
+            (_, _) => (Rule::Amount, format!("It asks for the amount {}", self.fine(asked))),
         };
-        // An amount is cut to the queue's own max before the division sees it.
-        let is_cut = match settings.capacity.value {
-            Share::Amount(amount) => amount.amount(self.unit()) > claim.max,
-            _ => u128::from(steps.left) * percent_of(claim.ask) > u128::from(claim.max) * MILLION,
-        };
-        let asked = if is_cut { format!("{asked}, cut to its max of {max}") } else { asked };
+        let is_cut = asked > u128::from(claim.max) * MILLION;
+        let asked = if is_cut { format!("{words}, cut to its max of {max}") } else { words };
         let (rule, words) = match part.binding {
             Binding::Shrunk => {
                 let (kind, total, pool) = match claim.ask {
@@ -286,8 +291,4 @@ impl<'a> Lane<'a> {
         let field = setting.level.field(name, &self.partition.name, &self.measure.name().into());
         self.settings.own(id, &field, setting.value, setting.level != engine::Level::Default)
     }
-}
-
-fn percent_of(ask: Ask) -> u128 {
-    if let Ask::Percent(percent) = ask { percent.millionths().into() } else { 0 }
 }

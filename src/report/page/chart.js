@@ -1,10 +1,15 @@
 // An icicle from left to right: a column for each level, and heights in proportion to guarantees.
 // Only boxes that can be seen are made, so its cost depends on the window and not on the tree.
 
-const MIN_COLUMN = 170;
+const MIN_COLUMN = 220;
+/** The first column holds one box, so it gets only this part of the width of the others. */
+const FIRST_COLUMN = 0.6;
 const MIN_BOX = 6;
-const ONE_LINE = 17;
-const TWO_LINES = 42;
+// Heights of a box, in pixels.
+const FITS_SMALL_PRINT = 12;
+const FITS_LABEL = 17;
+const FITS_BAR = 25;
+const FITS_DETAILS = 42;
 const HUES = [215, 165, 285, 45, 195, 325, 110, 255];
 
 /** Boxes with `top` and `height` in pixels. One with `count` stands for the children too small to draw. */
@@ -31,9 +36,11 @@ function layOut(focus, lane, height, maxColumns) {
 }
 
 /** Each child of the top has its own hue, which its subtree keeps at every zoom. */
-function hue(queue) {
+function tint(box, queue) {
   const branch = lineage(queue)[1];
-  return branch && HUES[branch.parent.children.indexOf(branch) % HUES.length];
+  if (!branch) return;
+  box.style.setProperty("--hue", HUES[branch.parent.children.indexOf(branch) % HUES.length]);
+  box.classList.add("tinted");
 }
 
 /** Use against the guarantee. The part beyond it, which is borrowed, has its own colour. */
@@ -44,27 +51,30 @@ function useBar(lane, id) {
     bar.style.width = `${(100 * amount) / Math.max(used, guaranteed, 1)}%`;
     return bar;
   };
-  return element("span", { className: "use" }, part("used", Math.min(used, guaranteed)), part("borrowed", Math.max(0, used - guaranteed)));
+  const within = Math.min(used, guaranteed);
+  return element("span", { className: "use" }, part("used", within), part("borrowed", used - within));
 }
 
 function queueBox({ queue, height }, lane) {
   const { id, tags } = queue;
   const [amount, shift] = [figure(lane, lane.guaranteed[id]), change(lane, id)];
-  const details = [shift?.text, lane.used && `${figure(lane, lane.used[id])} used`, `max ${figure(lane, lane.max[id])}`].filter(Boolean);
+  const use = lane.used && `${figure(lane, lane.used[id])} used`;
+  const details = [shift?.text, use, `max ${figure(lane, lane.max[id])}`].filter(Boolean);
   const fault = tags.find((tag) => tag === "error" || tag === "warning");
   const title = [`${queue.path}: ${amount} guaranteed`, ...details, ...tags].join(", ");
   const box = element("button", { title, ariaLabel: title });
   box.dataset.path = queue.path;
-  if (height >= ONE_LINE) {
-    const name = element("b", {}, fault && element("span", { className: `mark ${fault}` }, "!"), queue.name);
-    box.append(element("span", { className: "line" }, name, element("span", {}, amount)));
+  if (height >= FITS_SMALL_PRINT) {
+    const mark = fault && element("span", { className: `mark ${fault}` }, "!");
+    const edit = tags.find((tag) => ["edited", "added", "moved"].includes(tag));
+    const name = element("b", {}, mark, queue.name, edit && element("em", {}, ` ${edit}`));
+    const brief = shift && height < FITS_DETAILS ? `${amount} (${shift.size})` : amount;
+    box.append(element("span", { className: "line" }, name, element("span", {}, brief)));
   }
-  if (height >= TWO_LINES) box.append(element("small", {}, details.join(" · ")));
-  if (lane.used && height >= ONE_LINE + 8) box.append(useBar(lane, id));
+  if (height >= FITS_DETAILS) box.append(element("small", {}, details.join(" · ")));
+  if (lane.used && height >= FITS_BAR) box.append(useBar(lane, id));
   if (shift) box.style.setProperty("--strength", Math.min(1, Math.sqrt(shift.part * 2)));
-  const tint = lane.before ? undefined : hue(queue);
-  if (tint !== undefined) box.style.setProperty("--hue", tint);
-  box.classList.add(...[shift?.kind, tint !== undefined && "tinted", fault && `has-${fault}`].filter(Boolean));
+  box.classList.add(...[shift?.kind, fault && `has-${fault}`].filter(Boolean));
   return box;
 }
 
@@ -72,7 +82,7 @@ function restBox({ count, amount, height }, lane) {
   const [name, total] = [plural(count, "small queue"), figure(lane, amount)];
   const line = element("span", { className: "line" }, element("b", {}, name), element("span", {}, total));
   const title = `${name}: ${total} guaranteed`;
-  return element("button", { className: "rest", title, ariaLabel: title }, height >= ONE_LINE && line);
+  return element("button", { className: "rest", title, ariaLabel: title }, height >= FITS_SMALL_PRINT && line);
 }
 
 function neighbour(boxes, box, key) {
@@ -90,12 +100,15 @@ function drawChart(chart, focus, lane, zoom) {
   const hadFocus = chart.contains(document.activeElement);
   chart.classList.toggle("flat", !lane.guaranteed[focus.id] || !focus.children.length);
   const boxes = layOut(focus, lane, chart.clientHeight, Math.max(2, Math.floor(chart.clientWidth / MIN_COLUMN)));
-  const columns = boxes.at(-1).column + 1;
+  const span = FIRST_COLUMN + boxes.at(-1).column;
+  const edge = (column) => (100 * Math.max(0, column - 1 + FIRST_COLUMN)) / span;
   for (const box of boxes) {
     box.element = box.queue ? queueBox(box, lane) : restBox(box, lane);
     box.element.tabIndex = box.parent ? -1 : 0;
-    box.element.classList.toggle("thin", box.height < ONE_LINE + 8);
-    const [left, width] = [`${(100 * box.column) / columns}%`, `${100 / columns}%`];
+    box.element.classList.toggle("thin", box.height < FITS_BAR);
+    box.element.classList.toggle("tiny", box.height < FITS_LABEL);
+    if (!lane.before) tint(box.element, box.queue ?? box.parent.queue);
+    const [left, width] = [`${edge(box.column)}%`, `${edge(box.column + 1) - edge(box.column)}%`];
     Object.assign(box.element.style, { left, width, top: `${box.top}px`, height: `${box.height}px` });
     box.element.onclick = () => {
       if (!box.parent) zoom(focus.parent ?? focus);

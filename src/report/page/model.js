@@ -47,10 +47,10 @@ function percent(part, whole) {
 function change(lane, id) {
   const [before, after] = [lane.before?.[id], lane.guaranteed[id]];
   if (before === undefined || before === after) return undefined;
-  const [sign, size] = [after < before ? "−" : "+", Math.abs(after - before)];
-  const ratio = before ? ` (${sign}${percent(size, before)})` : "";
-  const text = sign + figure(lane, size) + ratio;
-  return { kind: after < before ? "loss" : "gain", text, part: size / Math.max(before, after) };
+  const [sign, distance] = [after < before ? "−" : "+", Math.abs(after - before)];
+  const size = sign + figure(lane, distance);
+  const text = before ? `${size} (${sign}${percent(distance, before)})` : size;
+  return { kind: after < before ? "loss" : "gain", size, text, part: distance / Math.max(before, after) };
 }
 
 /** Children that are strings become text nodes, so no name is ever parsed as HTML. */

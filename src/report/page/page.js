@@ -73,7 +73,7 @@ function showFocus({ queue, lane }) {
   const trail = lineage(queue.parent).flatMap((above) => [link(above, above.name), " › "]);
   part("trail").replaceChildren(...trail, element("b", {}, queue.name), ...tagsOf(queue));
   const entry = (title, text, className = "") => element("div", {}, element("dt", {}, title), element("dd", { className }, text));
-  const entries = figuresOf(lane).map(([key, title]) => entry(title, figure(lane, lane[key][queue.id])));
+  const entries = figuresOf(lane).map(([key, title]) => entry(key === "guaranteed" ? `${title} ${lane.name}` : title, figure(lane, lane[key][queue.id])));
   if (lane.unit) entries.push(entry("Of the partition", percent(lane.guaranteed[queue.id], lane.total)));
   const shift = change(lane, queue.id);
   if (shift) entries.push(entry("Change", shift.text, shift.kind));
