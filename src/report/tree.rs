@@ -145,7 +145,9 @@ impl View<'_> {
     }
 
     fn slices(&self, title: &str, entries: &[Entry]) -> Vec<Block> {
-        let [first, _, ..] = self.partition.sites.as_slice() else { return Vec::new() };
+        let Some(first) = self.partition.sites.first().filter(|_| self.tree.members.len() > 1) else {
+            return Vec::new();
+        };
         let mut rows = Vec::new();
         for entry in entries {
             for site in &self.partition.sites {

@@ -14,6 +14,9 @@ use browser::{Browser, DOWN, ENTER, ESCAPE, RIGHT, TAB};
 use serde_json::json;
 use support::{apportion, equal, eventually, queue, repository, sub_cluster};
 
+const DIFF: [&str; 7] =
+    ["diff", "--base", "examples/company", "-f", "-", "-f", "examples/company/cluster.yaml"];
+
 fn open(arguments: &[&str], stdin: &str) -> Browser {
     let outcome = apportion(&[arguments, &["-o", "html"]].concat(), stdin);
     assert!(outcome.code < 2, "{}", outcome.stderr);
@@ -174,10 +177,7 @@ fn errors_are_in_plain_sight_and_names_stay_text() {
 #[test]
 fn a_diff_colours_gains_and_losses() {
     let edited = company_queues().replace("capacity: 40%", "capacity: 50%");
-    let browser = open(
-        &["diff", "--base", "examples/company", "-f", "-", "-f", "examples/company/cluster.yaml"],
-        &edited,
-    );
+    let browser = open(&DIFF, &edited);
     check_looks(&browser, "diff");
     assert_eq!(browser.texts("#chart .gain b"), ["analytics edited", "etl", "adhoc"]);
     assert_eq!(browser.texts(&format!("{}.loss small", chart("root.research"))), ["−24 (−16.7%) · max 400"]);
@@ -191,4 +191,9 @@ fn a_diff_colours_gains_and_losses() {
             .texts("#details tbody tr")
             .contains(&"root.research 144 120 -24 -16.7% not edited".to_owned())
     );
+
+    let edited = company_queues().replace("{capacity: 8}", "{capacity: 6}");
+    browser.open(&apportion(&[&DIFF[..], &["-o", "html"]].concat(), &edited).ok());
+    assert_eq!(browser.evaluate("[partition.value, resource.value]"), json!(["gpu", "nvidia.com/gpu"]));
+    assert_eq!(browser.texts("#chart .loss b"), ["training edited"]);
 }

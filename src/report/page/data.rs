@@ -136,7 +136,7 @@ impl<'a> Shown<'a, '_> {
             used: load(&partition.used),
             pending: load(&partition.pending),
             fair_share: load(&partition.fair_share),
-            slices: (partition.sites.len() > 1).then(|| slices.collect()),
+            slices: (self.tree.members.len() > 1).then(|| slices.collect()),
             ..lane
         }
     }

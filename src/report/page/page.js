@@ -3,12 +3,14 @@
 const ROWS_AT_ONCE = 50;
 const part = (id) => document.getElementById(id);
 
+/** Where the address does not say, a diff opens on the first partition and resource that changes. */
 function readView() {
   const asked = new URLSearchParams(location.hash.slice(1));
-  const named = (list, key) => list.find((item) => item.name === asked.get(key)) ?? list[0];
+  const pick = (list, key, changes) => list.find((item) => item.name === asked.get(key)) ?? list.find(changes) ?? list[0];
+  const changes = (lane) => lane.before?.some((amount, id) => amount !== lane.guaranteed[id]);
   const queue = queuesByObject.get(asked.get("queue")) ?? trees[0].queues[0];
-  const partition = named(queue.tree.partitions, "partition");
-  return { queue, partition, lane: named(partition.lanes, "resource") };
+  const partition = pick(queue.tree.partitions, "partition", ({ lanes }) => lanes.some(changes));
+  return { queue, partition, lane: pick(partition.lanes, "resource", changes) };
 }
 
 function address(changes) {
@@ -44,13 +46,17 @@ const figuresOf = (lane) => Object.entries(FIGURES).filter(([key]) => lane[key])
 function table(title, rows, unitLane) {
   const figures = figuresOf(rows[0].lane);
   const hasChange = Boolean(rows[0].lane.before);
-  const head = (text) => element("th", { className: "figure" }, text);
-  const heads = element("tr", {}, element("th", {}, title), figures.map(([, text]) => head(text)), hasChange && head("Change"), element("td", { className: "wide" }));
+  const titles = [...figures.map(([, text]) => text), ...(hasChange ? ["Change"] : [])];
+  const heads = titles.map((text) => element("th", { className: "figure" }, text));
+  const head = element("tr", {}, element("th", {}, title), heads, element("td", { className: "wide" }));
   const row = ({ label, lane, id, scale }) => {
     const shift = change(lane, id);
-    const cells = figures.map(([key]) => element("td", { className: lane[key][id] ? "figure" : "figure faint" }, figure(unitLane, lane[key][id])));
-    if (hasChange) cells.push(element("td", { className: `figure ${shift?.kind ?? ""}` }, shift?.text));
-    return element("tr", {}, element("td", { className: "name" }, label()), cells, element("td", { className: "wide" }, gauge(lane, id, scale)));
+    const cell = (tone, text) => element("td", { className: `figure ${tone}` }, text);
+    const cells = figures.map(([key]) => cell(lane[key][id] ? "" : "faint", figure(unitLane, lane[key][id])));
+    if (hasChange) cells.push(cell(shift?.kind ?? "", shift?.text));
+    cells.forEach((made, index) => (made.dataset.title = titles[index]));
+    const bars = element("td", { className: "wide" }, gauge(lane, id, scale));
+    return element("tr", {}, element("td", { className: "name" }, label()), cells, bars);
   };
   const body = element("tbody", {});
   const more = element("button", { className: "more" });
@@ -60,7 +66,8 @@ function table(title, rows, unitLane) {
     more.hidden = body.rows.length === rows.length;
   };
   more.onclick();
-  return [element("div", { className: "card scroll" }, element("table", {}, element("thead", {}, heads), body)), more];
+  const grid = element("table", {}, element("thead", {}, head), body);
+  return [element("div", { className: "card scroll" }, grid), more];
 }
 
 function queueTable(title, queues, lane, text) {
