@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, bail};
 
-use super::input::{Input, Planned, read};
+use super::input::{Input, Judged, Planned, read};
 use super::{Verdict, print, show, tell};
 use crate::manifest::{Problem, Severity};
 use crate::report::{self, diff::Diff, markdown, page};
@@ -21,11 +21,8 @@ pub struct Arguments {
     /// The output format
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t = Format::Table)]
     output: Format,
-    /// Exit with 1 on warnings too
-    #[arg(long)]
-    strict: bool,
     #[command(flatten)]
-    input: Input,
+    judged: Judged,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,7 +36,7 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
-    let (base, new) = sides(arguments)?;
+    let (base, new) = sides(&arguments.base, &arguments.judged.input)?;
     let diff = Diff::new(&base.plan, &new.plan, arguments.max_loss);
     match arguments.output {
         Format::Table => show(diff.blocks()),
@@ -47,14 +44,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         Format::Markdown => print(|out| markdown::write_comment(&diff.blocks(), out)),
         Format::Html => print(|out| page::diff(&new.plan, &diff, out)),
     }?;
-    new.tell_findings();
-    let Some(message) = diff.breach() else { return Ok(new.verdict(arguments.strict)) };
+    let verdict = arguments.judged.conclude(&new);
+    let Some(message) = diff.breach() else { return Ok(verdict) };
     tell(&[Problem { severity: Severity::Error, message, location: None }]);
     Ok(Verdict::Unsound)
 }
 
 /// Both sides have the same facts, so that only the manifests make a difference.
-fn sides(Arguments { base, input, .. }: &Arguments) -> anyhow::Result<(Planned, Planned)> {
+fn sides(base: &[PathBuf], input: &Input) -> anyhow::Result<(Planned, Planned)> {
     let reads_stdin = |paths: &[PathBuf]| paths.iter().any(|path| path == Path::new("-"));
     if reads_stdin(base) && reads_stdin(&input.files) {
         bail!("standard input can be only one side of a diff; put the other in a file");

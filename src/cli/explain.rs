@@ -2,7 +2,7 @@
 
 use anyhow::anyhow;
 
-use super::input::Input;
+use super::input::Judged;
 use super::{Verdict, print, show};
 use crate::report::{self, explain::Explanation};
 
@@ -13,11 +13,8 @@ pub struct Arguments {
     /// The output format
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t = Format::Text)]
     output: Format,
-    /// Exit with 1 on warnings too
-    #[arg(long)]
-    strict: bool,
     #[command(flatten)]
-    input: Input,
+    judged: Judged,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -27,13 +24,12 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
-    let planned = arguments.input.plan()?;
+    let planned = arguments.judged.input.plan()?;
     let (tree, id) = planned.plan.locate(&arguments.queue).map_err(|message| anyhow!(message))?;
     let explanation = Explanation::new(tree, id, &planned.manifests);
     match arguments.output {
         Format::Text => show(explanation.blocks()),
         Format::Json => print(|out| report::json(&explanation, out)),
     }?;
-    planned.tell_findings();
-    Ok(planned.verdict(arguments.strict))
+    Ok(arguments.judged.conclude(&planned))
 }

@@ -29,6 +29,24 @@ pub struct Input {
     pub cluster: Cluster,
 }
 
+/// The input of a command whose exit code says whether the trees are sound.
+#[derive(clap::Args)]
+pub struct Judged {
+    /// Exit with 1 on warnings too
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+impl Judged {
+    /// Tells the errors and warnings, and gives the verdict on them.
+    pub fn conclude(&self, planned: &Planned) -> Verdict {
+        planned.tell_findings();
+        planned.verdict(self.strict)
+    }
+}
+
 #[derive(clap::Args)]
 pub struct Cluster {
     /// The kubeconfig file [default: $KUBECONFIG, ~/.kube/config, or the Pod's service account]

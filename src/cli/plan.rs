@@ -2,7 +2,7 @@
 
 use anyhow::anyhow;
 
-use super::input::Input;
+use super::input::Judged;
 use super::{Verdict, print, show};
 use crate::report::scope::Scope;
 use crate::report::{list, markdown, page, tree};
@@ -17,11 +17,8 @@ pub struct Arguments {
     /// The output format
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t = Format::Table)]
     output: Format,
-    /// Exit with 1 on warnings too
-    #[arg(long)]
-    strict: bool,
     #[command(flatten)]
-    input: Input,
+    judged: Judged,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,7 +32,7 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
-    let planned = arguments.input.plan()?;
+    let planned = arguments.judged.input.plan()?;
     let top = arguments.queue.as_deref().map(|queue| planned.plan.locate(queue)).transpose();
     let scope =
         Scope { plan: &planned.plan, top: top.map_err(|message| anyhow!(message))?, depth: arguments.depth };
@@ -46,6 +43,5 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         Format::Markdown => print(|out| markdown::write(tree::with_paths(scope), out)),
         Format::Html => print(|out| page::plan(scope, out)),
     }?;
-    planned.tell_findings();
-    Ok(planned.verdict(arguments.strict))
+    Ok(arguments.judged.conclude(&planned))
 }

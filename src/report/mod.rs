@@ -38,6 +38,14 @@ impl<'a> From<(&'static str, &'a str, &'a Finding)> for Remark<'a> {
 }
 
 impl<'a> Remark<'a> {
+    /// `2 errors and 1 warning`
+    fn tally(remarks: &[Self]) -> String {
+        let errors = remarks.iter().filter(|remark| remark.reason.is_error()).count();
+        let counts = [(errors, "error"), (remarks.len() - errors, "warning")];
+        let counts = counts.into_iter().filter(|(number, _)| *number > 0);
+        counts.map(|(number, noun)| document::count(number, noun)).collect::<Vec<_>>().join(" and ")
+    }
+
     /// The gravest first.
     fn all(plan: &'a Plan) -> Vec<Self> {
         let mut remarks: Vec<Self> = plan.findings().map(Self::from).collect();

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::edits::{Edit, Field};
 use super::{Change, Diff, Fate, Ledger, Shift};
 use crate::report::document::{Block, Content, Text, Tone, count};
-use crate::report::tree;
+use crate::report::{Remark, tree};
 
 const MAX_FIELDS: usize = 8;
 const MAX_VALUE_CHARACTERS: usize = 60;
@@ -35,10 +35,8 @@ impl Diff<'_> {
                 count(losers, "queue")
             ),
         };
-        let errors = self.new_findings.iter().filter(|remark| remark.reason.is_error()).count();
         if !self.new_findings.is_empty() {
-            let warnings = self.new_findings.len() - errors;
-            words += &format!(" New: {} and {}.", count(errors, "error"), count(warnings, "warning"));
+            words += &format!(" New: {}.", Remark::tally(&self.new_findings));
         }
         let breach = self.breach().map(|breach| Tone::Bad.line(format!("{breach}.")));
         [Tone::Plain.line(words)].into_iter().chain(breach).collect()

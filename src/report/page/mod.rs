@@ -7,7 +7,7 @@ use std::io::{Result, Write};
 use askama::Template;
 
 use super::diff::Diff;
-use super::document::{Block, Content, Tone, count};
+use super::document::{Block, Content, Tone};
 use super::scope::Scope;
 use super::{Remark, printable};
 use crate::engine::Plan;
@@ -49,14 +49,6 @@ impl<'a> Page<'a> {
 
     fn folded_remarks(&self) -> &[Remark<'a>] {
         first_rows(&self.remarks).get(OPEN_REMARKS..).unwrap_or_default()
-    }
-
-    fn tally(&self) -> String {
-        let errors = self.remarks.iter().filter(|remark| remark.reason.is_error()).count();
-        let counts = [(errors, "error"), (self.remarks.len() - errors, "warning")];
-        let counts =
-            counts.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun));
-        counts.collect::<Vec<_>>().join(" and ")
     }
 }
 
