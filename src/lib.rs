@@ -7,6 +7,7 @@ mod api;
 mod backend;
 mod cli;
 mod controller;
+mod convert;
 mod engine;
 mod manifest;
 mod report;

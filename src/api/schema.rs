@@ -113,6 +113,18 @@ pub fn labels(_: &mut SchemaGenerator) -> Schema {
     map(value, 32, vec![rules::label_keys()])
 }
 
+fn yarn_keys(rule: Rule) -> Schema {
+    map(json_schema!({"type": "string", "maxLength": 262_144}), 4096, vec![rules::yarn_keys(), rule])
+}
+
+pub fn yarn_queue_keys(_: &mut SchemaGenerator) -> Schema {
+    yarn_keys(rules::queue_keys())
+}
+
+pub fn yarn_global_keys(_: &mut SchemaGenerator) -> Schema {
+    yarn_keys(rules::global_keys())
+}
+
 pub fn scheduling_policy(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "string", "enum": ["DRF", "Fair", "FIFO", "drf", "fair", "fifo"]})
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{SecretRef, is_default};
+use super::{SecretRef, is_default, schema};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -14,9 +14,12 @@ pub struct QueueYarn {
     /// Keys of this queue that are passed on as they are, without the scheduler's prefix and the queue's
     /// path. Keys that apportion computes are refused.
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(schema_with = "schema::yarn_queue_keys")]
     pub properties: BTreeMap<String, String>,
-    /// On a root: the scheduler's cluster-wide keys, without its prefix.
+    /// On a root: the scheduler's cluster-wide keys, without its prefix. Keys that apportion computes are
+    /// refused.
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(schema_with = "schema::yarn_global_keys")]
     pub global_properties: BTreeMap<String, String>,
 }
 

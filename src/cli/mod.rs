@@ -4,6 +4,8 @@ mod completions;
 mod crds;
 mod diff;
 mod explain;
+mod export;
+mod import;
 mod input;
 mod plan;
 mod route;
@@ -40,6 +42,10 @@ enum Command {
     Diff(diff::Arguments),
     /// Show how a queue's figures came about, and which rule binds
     Explain(explain::Arguments),
+    /// Turn YARN's configuration into manifests
+    Import(import::Arguments),
+    /// Write a tree as a scheduler's own configuration
+    Export(export::Arguments),
     /// Print the CustomResourceDefinitions
     Crds,
     /// Print a completion script for a shell
@@ -69,6 +75,8 @@ pub fn main() -> ExitCode {
         Command::Route(arguments) => route::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Import(arguments) => import::run(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
         Command::Crds => crds::run(),
         Command::Completions(arguments) => completions::run(&arguments),
     };

@@ -29,8 +29,13 @@ pub type StoredChildren<'a> = HashMap<&'a str, StoredChild<'a>>;
 
 impl StoredChild<'_> {
     pub fn is_on_demand(&self) -> bool {
-        self.object.annotations().contains_key(ON_DEMAND_ANNOTATION)
+        is_on_demand(self.object)
     }
+}
+
+/// Whether load created the queue.
+pub fn is_on_demand(queue: &Queue) -> bool {
+    queue.annotations().contains_key(ON_DEMAND_ANNOTATION)
 }
 
 pub fn object_name(parent: &str, queue_name: &str) -> String {

@@ -26,7 +26,7 @@ mod templates;
 pub mod tests;
 mod tree;
 
-pub use auto_name::is_auto_created;
+pub use auto_name::{is_auto_created, is_on_demand};
 pub use capacity::{Ask, Binding, Claim, Derivation, Part, Steps};
 pub use members::{Contact, Member};
 pub use partition::{NextChild, Partition, Site, Table};

@@ -14,6 +14,7 @@ mod yaml;
 pub use facts::{apply_facts, read_facts};
 pub use objects::{Manifests, read};
 pub use source::{Location, Problem, Severity, Source};
+pub use yaml::{Places, read as read_documents};
 
 use serde::Serialize;
 

@@ -4,6 +4,7 @@
 mod amounts;
 mod names;
 mod objects;
+mod yarn;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -11,6 +12,7 @@ use serde_json::Value;
 pub use amounts::*;
 pub use names::*;
 pub use objects::*;
+pub use yarn::*;
 
 /// One entry of `x-kubernetes-validations`.
 #[derive(Serialize)]
@@ -35,7 +37,7 @@ impl Rule {
 
 /// Every rule that a schema may name.
 pub fn all() -> Vec<Rule> {
-    [amounts::all(), names::all(), objects::all()].into_iter().flatten().collect()
+    [amounts::all(), names::all(), objects::all(), yarn::all()].into_iter().flatten().collect()
 }
 
 /// What a schema's `pattern` asks for, in words.

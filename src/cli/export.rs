@@ -1,0 +1,84 @@
+//! `apportion export`
+
+use std::io::Write;
+
+use anyhow::{anyhow, bail};
+
+use super::input::Input;
+use super::{Verdict, print, tell};
+use crate::convert::{self, Exported};
+use crate::engine::{Plan, Tree, nearest};
+use crate::manifest::{Problem, Severity};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Whose configuration to write
+    #[arg(long, value_enum, value_name = "SCHEDULER")]
+    to: Scheduler,
+    /// The SubCluster whose part to write. Needed if there are several
+    #[arg(long, value_name = "NAME")]
+    sub_cluster: Option<String>,
+    /// Exit with 1 on warnings too, such as what the scheduler cannot express
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Scheduler {
+    /// YARN's capacity-scheduler.xml
+    #[value(name = "capacity-scheduler")]
+    Capacity,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let planned = arguments.input.plan()?;
+    planned.tell_findings();
+    // A scheduler that loaded a tree with a part missing would drop those queues.
+    if planned.verdict(false) == Verdict::Unsound {
+        tell(&[problem(Severity::Error, "nothing is exported while the trees have an error".to_owned())]);
+        return Ok(Verdict::Unsound);
+    }
+    let (tree, member) = choose(&planned.plan, arguments.sub_cluster.as_deref())?;
+    let exported = match arguments.to {
+        Scheduler::Capacity => convert::capacity::export(tree, member),
+    };
+    let Exported { text, unexpressed } =
+        exported.map_err(|cause| anyhow!("{cause}; add a SubCluster, or pass --capacity or --facts"))?;
+    print(|out| out.write_all(text.as_bytes()))?;
+    let warnings: Vec<Problem> =
+        unexpressed.into_iter().map(|message| problem(Severity::Warning, message)).collect();
+    tell(&warnings);
+    Ok(if arguments.strict && !warnings.is_empty() {
+        Verdict::Unsound
+    } else {
+        planned.verdict(arguments.strict)
+    })
+}
+
+fn problem(severity: Severity, message: String) -> Problem {
+    Problem { severity, message, location: None }
+}
+
+/// The tree to export, and a position among its members unless it has none.
+fn choose<'a>(plan: &'a Plan, sub_cluster: Option<&str>) -> anyhow::Result<(&'a Tree, Option<usize>)> {
+    let names: Vec<&str> =
+        plan.trees.iter().flat_map(|tree| &tree.members).map(|member| member.name()).collect();
+    let name = match (sub_cluster, names.as_slice(), plan.trees.as_slice()) {
+        (_, _, []) => bail!("there is no tree to export"),
+        (Some(name), ..) | (None, &[name], _) => name,
+        (None, [], [tree]) => return Ok((tree, None)),
+        (None, [], trees) => {
+            bail!("there are {} trees; pass the files of one, or add a SubCluster", trees.len())
+        }
+        (None, ..) => {
+            bail!("there are several SubClusters; pass --sub-cluster with one of {}", names.join(", "))
+        }
+    };
+    let (tree, member) = plan.member(name).ok_or_else(|| {
+        let hint = nearest(name, names.iter().copied()).map(|meant| format!("; did you mean {meant:?}?"));
+        anyhow!("no SubCluster has the name {name:?}{}", hint.unwrap_or_default())
+    })?;
+    Ok((tree, Some(member)))
+}

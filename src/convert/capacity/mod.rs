@@ -1,0 +1,122 @@
+//! The CapacityScheduler.
+//!
+//! [`read`] works out what a configuration means to YARN. `import` turns that into specs, [`render`] goes the
+//! other way, and [`respell`] uses it to tell a change of meaning from a change of spelling.
+
+mod claim;
+mod departures;
+mod import;
+mod read;
+mod render;
+mod respell;
+
+use std::collections::BTreeMap;
+
+pub(super) use import::import;
+pub use render::{Rendered, render};
+pub use respell::respell;
+
+use super::{Exported, xml};
+use crate::engine::{ROOT, Tree};
+
+pub const PREFIX: &str = "yarn.scheduler.capacity.";
+pub const LEGACY_MODE: &str = "legacy-queue-mode.enabled";
+
+const CALCULATOR: &str = "resource-calculator";
+const DOMINANT_CALCULATOR: &str = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator";
+const MEMORY_CALCULATOR: &str = "org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator";
+
+const QUEUES: &str = "queues";
+const CAPACITY: &str = "capacity";
+const MAX_CAPACITY: &str = "maximum-capacity";
+const ZERO_SUM: &str = "allow-zero-capacity-sum";
+const LABELS: &str = "accessible-node-labels";
+const LABEL_EXPRESSION: &str = "default-node-label-expression";
+const AM_SHARE: &str = "maximum-am-resource-percent";
+const USER_FACTOR: &str = "user-limit-factor";
+const USER_SHARE: &str = "minimum-user-limit-percent";
+const MAX_APPLICATIONS: &str = "maximum-applications";
+const LEAF_APPLICATIONS: &str = "global-queue-max-application";
+const MAX_RUNNING: &str = "max-parallel-apps";
+const STATE: &str = "state";
+const ORDERING: &str = "ordering-policy";
+
+const FLEXIBLE: &str = "auto-queue-creation-v2.enabled";
+const FLEXIBLE_QUEUES: &str = "auto-queue-creation-v2.max-queues";
+const FLEXIBLE_DEPTH: &str = "auto-queue-creation-v2.maximum-queue-depth";
+const TEMPLATE: &str = "auto-queue-creation-v2.template.";
+const LEAF_TEMPLATE: &str = "auto-queue-creation-v2.leaf-template.";
+const PARENT_TEMPLATE: &str = "auto-queue-creation-v2.parent-template.";
+const MANAGED: &str = "auto-create-child-queue.enabled";
+const MANAGED_QUEUES: &str = "auto-create-child-queue.max-queues";
+const MANAGED_TEMPLATE: &str = "leaf-queue-template.";
+
+const DEFAULT_APPLICATIONS: u32 = 10_000;
+const DEFAULT_AM_SHARE: crate::units::Percent = crate::units::Percent::from_millionths(100_000);
+/// How far from 100% legacy mode lets a sum be, in millionths.
+const SUM_TOLERANCE: u64 = 500;
+
+/// Keys without [`PREFIX`], and their values.
+pub type Config = BTreeMap<String, String>;
+
+/// Which of its two ways to divide capacity the scheduler uses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Siblings are all percentages, all weights or all amounts.
+    Legacy,
+    /// Any mix, for each resource.
+    Vector,
+}
+
+impl Mode {
+    /// The mode that these keys set, if they set one.
+    pub fn set_in(config: &Config) -> Option<Self> {
+        let is_off = config.get(LEGACY_MODE)?.trim().eq_ignore_ascii_case("false");
+        Some(if is_off { Self::Vector } else { Self::Legacy })
+    }
+}
+
+/// The root's `yarn.globalProperties`, under the SubCluster's `yarn.properties`.
+pub fn global_properties(tree: &Tree, member: Option<usize>) -> Config {
+    let of_root = tree.nodes[ROOT].settings().yarn.iter().flat_map(|yarn| &yarn.global_properties);
+    let backend = member.and_then(|member| tree.members[member].object.spec.yarn.as_ref());
+    let of_member = backend.into_iter().flat_map(|yarn| &yarn.properties);
+    of_root.chain(of_member).map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+/// `capacity-scheduler.xml`, in the tree's own queue mode. The error is a message for the user.
+pub fn export(tree: &Tree, member: Option<usize>) -> Result<Exported, String> {
+    let mode = Mode::set_in(&global_properties(tree, member)).unwrap_or(Mode::Legacy);
+    let Rendered { config, unexpressed } = render(tree, member, mode)?;
+    let mut text = format!("{}<configuration>\n", xml::DECLARATION);
+    for (key, value) in &config {
+        let (key, value) = (xml::escape(key), xml::escape(value));
+        text += &format!(
+            "  <property>\n    <name>{PREFIX}{key}</name>\n    <value>{value}</value>\n  </property>\n"
+        );
+    }
+    Ok(Exported { text: text + "</configuration>\n", unexpressed })
+}
+
+/// A queue's key in a partition.
+fn in_partition(partition: &str, key: &str) -> String {
+    if partition == crate::api::DEFAULT_PARTITION {
+        key.to_owned()
+    } else {
+        format!("{LABELS}.{partition}.{key}")
+    }
+}
+
+/// The label and the rest of a key such as `accessible-node-labels.gpu.capacity`.
+fn split_label(key: &str) -> Option<(&str, &str)> {
+    key.strip_prefix(LABELS)?.strip_prefix('.')?.split_once('.')
+}
+
+fn list(text: &str) -> impl Iterator<Item = &str> {
+    text.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// Whether a value of `ordering-policy` is one of those for leaves, which YARN refuses on a parent.
+fn orders_applications(policy: &str) -> bool {
+    policy == "fair" || policy.starts_with("fifo")
+}

@@ -1,0 +1,122 @@
+//! One partition on its way to YARN.
+
+use std::collections::BTreeSet;
+
+use super::super::claim::{Claim, NOTHING, PerResource};
+use crate::api::{DEFAULT_PARTITION, MAX_PARTITIONS, Settings};
+use crate::convert::numbers;
+use crate::engine::{NodeId, Partition, Resolved, Table, TemplateKind, Tree};
+use crate::units::{Bound, ResourceName};
+
+pub struct Area<'a> {
+    pub name: &'a str,
+    /// Memory, vcores, and the others that the partition has or a queue names.
+    pub resources: Vec<ResourceName>,
+    pub partition: Option<&'a Partition>,
+    /// Set where the sub-cluster has capacity.
+    pub figures: Option<Figures<'a>>,
+    /// What is to be written for each queue. One that is kept out of a label has none.
+    pub claims: Vec<Option<Claim>>,
+}
+
+/// The sub-cluster's slices.
+#[derive(Clone, Copy)]
+pub struct Figures<'a> {
+    pub partition: &'a Partition,
+    pub guaranteed: &'a Table,
+    pub max: &'a Table,
+}
+
+impl Figures<'_> {
+    pub fn guaranteed(&self, node: NodeId, resource: &ResourceName) -> u64 {
+        self.partition.resource(resource).map_or(0, |index| self.guaranteed.get(node, index))
+    }
+
+    pub fn max(&self, node: NodeId, resource: &ResourceName) -> u64 {
+        self.partition.resource(resource).map_or(0, |index| self.max.get(node, index))
+    }
+}
+
+/// A label that has no nodes at the moment keeps its keys, unless it is another sub-cluster's.
+pub fn all(tree: &Tree, member: Option<usize>) -> Vec<Area<'_>> {
+    let of_node = |node: NodeId| {
+        let templates = TemplateKind::ALL.map(|kind| kind.resolve(tree.nodes[node].auto_create()).1);
+        templates.into_iter().chain([tree.nodes[node].settings()])
+    };
+    let settings = || (0..tree.nodes.len()).flat_map(of_node);
+    let named = settings().flat_map(|settings| settings.partitions.keys());
+    let mut labels: BTreeSet<&str> =
+        named.chain(tree.partitions.iter().map(|it| &it.name)).map(String::as_str).collect();
+    let is_elsewhere =
+        |it: &Partition| !it.sites.is_empty() && member.is_some_and(|member| it.site(member).is_none());
+    labels.retain(|label| *label != DEFAULT_PARTITION && !tree.partition(label).is_some_and(is_elsewhere));
+
+    let area = |name| {
+        let partition = tree.partition(name);
+        let figures = partition.zip(member).and_then(|(partition, member)| {
+            let site =
+                partition.site(member).filter(|site| site.capacity.iter().any(|amount| *amount > 0))?;
+            let is_alone =
+                tree.members.len() == 1 && (0..tree.nodes.len()).all(|it| tree.weight(it, member).is_some());
+            let tables = if is_alone {
+                (&partition.guaranteed, &partition.max)
+            } else {
+                (&site.guaranteed, &site.max)
+            };
+            Some(Figures { partition, guaranteed: tables.0, max: tables.1 })
+        });
+        let mut resources = BTreeSet::from([ResourceName::MEMORY, ResourceName::CPU]);
+        match figures {
+            Some(figures) => resources.extend(figures.partition.resources.iter().cloned()),
+            None => {
+                let shares =
+                    settings().flat_map(|it| it.partitions.get(name).into_iter().chain([&it.shares]));
+                resources.extend(shares.flat_map(|shares| shares.resources.keys().cloned()));
+            }
+        }
+        let mut resources: Vec<_> = resources.into_iter().collect();
+        resources.sort_by_key(numbers::yarn_order);
+        let mut area = Area { name, resources, partition, figures, claims: Vec::new() };
+        for node in &tree.nodes {
+            let is_open = node.parent.is_none_or(|parent| area.claims[parent].is_some());
+            area.claims.push(area.claim(node.settings()).filter(|_| is_open));
+        }
+        area
+    };
+    [DEFAULT_PARTITION].into_iter().chain(labels).take(2 * MAX_PARTITIONS).map(area).collect()
+}
+
+impl Area<'_> {
+    pub fn is_default(&self) -> bool {
+        self.name == DEFAULT_PARTITION
+    }
+
+    /// The shares as they are written. A maximum of 0 leaves no guarantee, and in a label no claim at all.
+    pub fn claim(&self, settings: &Settings) -> Option<Claim> {
+        let general = Resolved::new(settings, self.name, None);
+        let mut claim = Claim {
+            capacity: PerResource::all(general.capacity.value),
+            max: PerResource::all(general.max.value),
+        };
+        for resource in &self.resources {
+            let own = Resolved::new(settings, self.name, Some(resource));
+            if own.capacity.value != claim.capacity.rest {
+                claim.capacity.named.insert(resource.clone(), own.capacity.value);
+            }
+            if own.max.value != claim.max.rest {
+                claim.max.named.insert(resource.clone(), own.max.value);
+            }
+        }
+        if self.is_closed(&claim) {
+            let closed = Claim { capacity: PerResource::all(NOTHING), max: PerResource::all(CLOSED) };
+            return self.is_default().then_some(closed);
+        }
+        Some(claim)
+    }
+
+    pub fn is_closed(&self, claim: &Claim) -> bool {
+        self.resources.iter().all(|resource| claim.max.get(resource).is_zero())
+    }
+}
+
+pub const CLOSED: Bound = Bound::Percent(crate::units::Percent::ZERO);

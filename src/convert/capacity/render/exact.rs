@@ -1,0 +1,100 @@
+//! The plan's figures as amounts, in whole vcores.
+//!
+//! All are rounded down, so children never sum to more than their parent, which legacy mode would refuse.
+
+use super::super::claim::{Claim, EVERYTHING, NOTHING, PerResource};
+use super::Renderer;
+use super::area::{Area, CLOSED};
+use crate::convert::numbers;
+use crate::engine::{NodeId, ROOT};
+use crate::units::{Bound, ResourceName, Share};
+
+const MEMORY: &ResourceName = &ResourceName::MEMORY;
+
+impl Renderer<'_> {
+    pub(super) fn make_exact(&mut self, index: usize, parent: NodeId) {
+        let area = &self.areas[index];
+        let is_open = |child: &NodeId| area.claims[*child].is_some();
+        let children: Vec<NodeId> = self.outline.children(parent).filter(is_open).collect();
+        let guarantee = |child: &NodeId| -> Vec<u64> {
+            let of = |resource| {
+                area.figures.map_or(0, |it| it.guaranteed(*child, resource) / numbers::step(resource))
+            };
+            area.resources.iter().map(of).collect()
+        };
+        let mut guarantees: Vec<Vec<u64>> = children.iter().map(guarantee).collect();
+        let room = match area.claims[parent].as_ref().map(|claim| claim.capacity.get(MEMORY)) {
+            Some(Share::Amount(written)) if self.is_absolute => written.amount(MEMORY.unit()),
+            _ => area.figures.map_or(0, |figures| figures.guaranteed(parent, MEMORY)),
+        };
+        let emptied = lend_memory(&mut guarantees, room);
+        let claims: Vec<Option<Claim>> = children
+            .iter()
+            .zip(&guarantees)
+            .map(|(&child, amounts)| self.exact_claim(area, child, amounts))
+            .collect();
+        let name = area.name;
+        for (&child, claim) in children.iter().zip(claims) {
+            self.areas[index].claims[child] = claim;
+        }
+        for position in emptied {
+            self.cannot(
+                children[position],
+                format!("in partition {name} it has no memory, so YARN guarantees it nothing"),
+            );
+        }
+    }
+
+    fn exact_claim(&self, area: &Area<'_>, child: NodeId, guarantee: &[u64]) -> Option<Claim> {
+        let parent = self.tree.nodes[child].parent.unwrap_or(ROOT);
+        area.claims[parent].as_ref()?;
+        let quantity =
+            |resource: &ResourceName, amount: u64| resource.unit().quantity(amount * numbers::step(resource));
+        let amounts = area.resources.iter().zip(guarantee);
+        let named =
+            amounts.clone().map(|(it, amount)| (it.clone(), Share::Amount(quantity(it, *amount)))).collect();
+        let capacity = PerResource { named, rest: NOTHING };
+        let Some(figures) = area.figures else {
+            return Some(Claim { capacity, max: PerResource::all(EVERYTHING) });
+        };
+
+        // What is above 0 stays so, as YARN takes 0 for no limit.
+        let max = |node: NodeId, resource: &ResourceName| {
+            let amount = figures.max(node, resource);
+            (amount / numbers::step(resource)).max(u64::from(amount > 0))
+        };
+        if area.resources.iter().all(|resource| max(child, resource) == 0) {
+            return area.is_default().then_some(Claim { capacity, max: PerResource::all(CLOSED) });
+        }
+        let inherits = !(parent == ROOT && self.outline.needs_amounts)
+            && area.resources.iter().all(|resource| max(child, resource) >= max(parent, resource));
+        let own = amounts.filter(|_| !inherits).map(|(resource, guarantee)| {
+            let amount = max(child, resource).min(max(parent, resource)).max(*guarantee);
+            (resource.clone(), Bound::Amount(quantity(resource, amount)))
+        });
+        Some(Claim { capacity, max: PerResource { named: own.collect(), rest: EVERYTHING } })
+    }
+}
+
+/// YARN drops a guarantee that has no memory, so each gets 1 MiB, from the largest if `room` has none to spare.
+/// Memory is the first amount. Returns the positions of those that are dropped after all.
+fn lend_memory(guarantees: &mut [Vec<u64>], room: u64) -> Vec<usize> {
+    let lacks = |amounts: &Vec<u64>| amounts[0] == 0 && amounts.iter().any(|amount| *amount > 0);
+    let lacking: Vec<usize> =
+        (0..guarantees.len()).filter(|&position| lacks(&guarantees[position])).collect();
+    let sum: u64 = guarantees.iter().map(|amounts| amounts[0]).sum();
+    let Some(largest) = (0..guarantees.len()).max_by_key(|&position| guarantees[position][0]) else {
+        return lacking;
+    };
+    let short = (sum + lacking.len() as u64).saturating_sub(room);
+    if short == 0 || short < guarantees[largest][0] {
+        guarantees[largest][0] -= short;
+        lacking.iter().for_each(|&position| guarantees[position][0] = 1);
+        return Vec::new();
+    }
+    guarantees[largest][0] = guarantees[largest][0].saturating_sub(sum.saturating_sub(room));
+    let dropped: Vec<usize> =
+        (0..guarantees.len()).filter(|&position| lacks(&guarantees[position])).collect();
+    dropped.iter().for_each(|&position| guarantees[position].fill(0));
+    dropped
+}

@@ -1,0 +1,119 @@
+//! One sub-cluster's part of a plan as the CapacityScheduler's keys.
+//!
+//! Shares stay as they were written wherever YARN gets the plan's figures from them, as it then follows its
+//! nodes by itself. Elsewhere they become exact amounts: family by family in vector mode, and all at once in
+//! legacy mode, where amounts mix with nothing.
+
+mod area;
+mod exact;
+mod settings;
+mod shares;
+mod spelling;
+mod templates;
+
+use std::collections::BTreeSet;
+
+use super::{
+    AM_SHARE, CALCULATOR, Config, DEFAULT_AM_SHARE, DOMINANT_CALCULATOR, LEGACY_MODE, MAX_APPLICATIONS, Mode,
+    QUEUES, global_properties,
+};
+use crate::api::SchedulingPolicy;
+use crate::convert::{keys, numbers, outline::Outline};
+use crate::engine::{NodeId, ROOT, Tree};
+use area::Area;
+
+pub struct Rendered {
+    pub config: Config,
+    /// What the tree asks for and these keys cannot say, in a stable order.
+    pub unexpressed: Vec<String>,
+}
+
+struct Renderer<'a> {
+    tree: &'a Tree,
+    outline: Outline<'a>,
+    mode: Mode,
+    /// In legacy mode, whether capacities are amounts.
+    is_absolute: bool,
+    is_memory_only: bool,
+    /// The default partition, then the labels.
+    areas: Vec<Area<'a>>,
+    config: Config,
+    unexpressed: BTreeSet<String>,
+}
+
+/// `member` is a position in [`Tree::members`], or `None` for a tree that has none. Queues that YARN creates on
+/// demand are left to it. It fails, with a message for the user, only if amounts are needed and no capacity is known.
+pub fn render(tree: &Tree, member: Option<usize>, mode: Mode) -> Result<Rendered, String> {
+    let mut renderer = Renderer {
+        tree,
+        outline: Outline::new(tree, member),
+        mode,
+        is_absolute: false,
+        is_memory_only: false,
+        areas: area::all(tree, member),
+        config: Config::new(),
+        unexpressed: BTreeSet::new(),
+    };
+    renderer.write_globals(member);
+    renderer.choose_shares()?;
+    renderer.write_shares();
+    for node in renderer.outline.queues() {
+        let path = &tree.nodes[node].path;
+        let names: Vec<&str> =
+            renderer.outline.children(node).map(|child| tree.nodes[child].queue_name()).collect();
+        if !names.is_empty() {
+            renderer.set(path, QUEUES, names.join(","));
+        }
+        renderer.write_settings(node);
+        renderer.write_templates(node);
+    }
+    renderer.write_access();
+    renderer.unexpressed.extend(renderer.outline.unexpressed());
+    Ok(Rendered { config: renderer.config, unexpressed: renderer.unexpressed.into_iter().collect() })
+}
+
+impl Renderer<'_> {
+    fn write_globals(&mut self, member: Option<usize>) {
+        let root = &self.tree.nodes[ROOT];
+        for (key, value) in global_properties(self.tree, member) {
+            if keys::is_among(keys::FAIR_GLOBAL, &key) {
+                self.cannot(ROOT, format!("{key} is a setting of the FairScheduler"));
+            } else {
+                self.config.insert(key, value);
+            }
+        }
+        if Mode::set_in(&self.config).unwrap_or(Mode::Legacy) != self.mode {
+            self.config.insert(LEGACY_MODE.to_owned(), (self.mode == Mode::Legacy).to_string());
+        }
+        if root.policy == SchedulingPolicy::Drf {
+            self.config.entry(CALCULATOR.to_owned()).or_insert_with(|| DOMINANT_CALCULATOR.to_owned());
+        }
+        self.is_memory_only = self.config.get(CALCULATOR).is_none_or(|class| class != DOMINANT_CALCULATOR);
+        if let Some(share) = root.settings().shares.max_am_share.filter(|share| *share != DEFAULT_AM_SHARE) {
+            self.config.insert(AM_SHARE.to_owned(), numbers::fraction(share).to_string());
+        }
+        if let Some(count) = root.settings().limits.and_then(|limits| limits.max_applications) {
+            self.config.insert(MAX_APPLICATIONS.to_owned(), count.to_string());
+        }
+        let mut resources =
+            self.areas.iter().filter_map(|area| area.figures).flat_map(|it| &it.partition.resources);
+        if self.is_memory_only && resources.any(|resource| numbers::is_extra(resource)) {
+            let message = "YARN does not start with a resource beyond cpu and memory unless the root's schedulingPolicy is DRF";
+            self.cannot(ROOT, message);
+        }
+    }
+
+    /// `path` is the queue's path in the tree.
+    fn set(&mut self, path: &str, key: &str, value: impl Into<String>) {
+        self.config.insert(format!("{}.{key}", yarn_path(path)), value.into());
+    }
+
+    fn cannot(&mut self, node: NodeId, what: impl std::fmt::Display) {
+        self.unexpressed.insert(format!("{}: {what}", self.tree.nodes[node].path));
+    }
+}
+
+/// YARN's root is always called `root`.
+fn yarn_path(path: &str) -> String {
+    format!("root{}", path.find('.').map_or("", |dot| &path[dot..]))
+}

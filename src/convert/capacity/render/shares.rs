@@ -1,0 +1,256 @@
+//! Decides where shares can stay as they were written: where YARN takes them, and gets the plan's figures.
+
+use super::super::claim::{Claim, EVERYTHING, Sums};
+use super::super::{Mode, SUM_TOLERANCE};
+use super::Renderer;
+use super::area::Area;
+use crate::convert::numbers;
+use crate::engine::{NodeId, ROOT, Resolved};
+use crate::units::{Bound, Percent, ResourceName, Share};
+
+/// How a family's written shares would fare in YARN.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Exact,
+    OtherFigures,
+    Refused,
+}
+
+impl Renderer<'_> {
+    pub(super) fn choose_shares(&mut self) -> Result<(), String> {
+        let is_capped = |area: &Area<'_>| {
+            area.claims[ROOT].as_ref().is_some_and(|it| it.max.uniform() != Some(EVERYTHING))
+        };
+        if self.areas.iter().any(is_capped) {
+            self.cannot(ROOT, "YARN has no maximum on its root, so it is only put on each queue below");
+            self.outline.needs_amounts = true;
+        }
+        let parents: Vec<NodeId> =
+            self.outline.queues().into_iter().filter(|&it| !self.outline.is_leaf(it)).collect();
+        if self.mode == Mode::Legacy {
+            return self.choose_for_legacy(&parents);
+        }
+        for index in 0..self.areas.len() {
+            for &parent in &parents {
+                let fit = self.fit(&self.areas[index], parent);
+                let is_pinned = self.outline.needs_amounts && self.tree.has_capacity();
+                if is_pinned || fit != Fit::Exact && self.areas[index].figures.is_some() {
+                    self.make_exact(index, parent);
+                } else {
+                    self.do_without_amounts(parent, fit)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn choose_for_legacy(&mut self, parents: &[NodeId]) -> Result<(), String> {
+        let listed = self.outline.queues();
+        let mut claims =
+            self.areas.iter().flat_map(|area| listed.iter().filter_map(|&node| area.claims[node].as_ref()));
+        self.is_absolute = claims.any(Claim::is_absolute);
+        let fit = |parent: NodeId| {
+            let fits = self.areas.iter().map(|area| self.fit(area, parent));
+            fits.chain([self.legacy_fit(parent)]).max().unwrap_or(Fit::Exact)
+        };
+        let fits: Vec<(NodeId, Fit)> = parents.iter().map(|&parent| (parent, fit(parent))).collect();
+        // Amounts would stop YARN from creating queues, which is worse than a guarantee that is a little off.
+        let must_change = |&(parent, fit): &(NodeId, Fit)| {
+            fit == Fit::Refused || fit == Fit::OtherFigures && !self.outline.creates_on_demand(parent)
+        };
+        if self.tree.has_capacity() && (self.outline.needs_amounts || fits.iter().any(must_change)) {
+            self.is_absolute = true;
+            (0..self.areas.len())
+                .for_each(|index| parents.iter().for_each(|&parent| self.make_exact(index, parent)));
+            return Ok(());
+        }
+        fits.into_iter().try_for_each(|(parent, fit)| self.do_without_amounts(parent, fit))
+    }
+
+    fn do_without_amounts(&mut self, parent: NodeId, fit: Fit) -> Result<(), String> {
+        let path = &self.tree.nodes[parent].path;
+        if !self.tree.has_capacity() && (fit == Fit::Refused || self.outline.needs_amounts) {
+            return Err(format!(
+                "YARN needs exact amounts for the children of {path}, and no capacity is known"
+            ));
+        }
+        if fit != Fit::Exact {
+            self.cannot(parent, "YARN has no floors, and does not pass on what a maximum cuts off, so its children's guarantees differ there");
+        }
+        Ok(())
+    }
+
+    fn family<'s>(&'s self, area: &'s Area<'_>, parent: NodeId) -> impl Iterator<Item = (NodeId, &'s Claim)> {
+        self.outline.children(parent).filter_map(|child| Some((child, area.claims[child].as_ref()?)))
+    }
+
+    /// Legacy mode takes one kind of capacity in a family, across all partitions.
+    fn legacy_fit(&self, parent: NodeId) -> Fit {
+        let (mut has_percent, mut has_weight) = (false, false);
+        for area in &self.areas {
+            let mut millionths = 0;
+            for (_, claim) in self.family(area, parent) {
+                match claim.capacity.uniform().filter(|share| !share.is_zero()) {
+                    _ if !self.is_legacy_spelling(area, claim) => return Fit::Refused,
+                    Some(Share::Percent(percent)) => millionths += u64::from(percent.millionths()),
+                    Some(Share::Weight(_)) => has_weight = true,
+                    _ => {}
+                }
+            }
+            has_percent |= millionths > 0;
+            if millionths > 0 && millionths.abs_diff(Percent::SCALE.into()) > SUM_TOLERANCE {
+                return Fit::Refused;
+            }
+        }
+        if has_percent && has_weight || self.template_needs_amounts(parent) {
+            Fit::Refused
+        } else {
+            Fit::Exact
+        }
+    }
+
+    pub(super) fn is_legacy_spelling(&self, area: &Area<'_>, claim: &Claim) -> bool {
+        if !self.is_absolute {
+            return claim.capacity.uniform().is_some() && claim.max.uniform().is_some();
+        }
+        let is_amount = |resource: &ResourceName| {
+            let share = claim.capacity.get(resource);
+            share.is_zero() || matches!(share, Share::Amount(_))
+        };
+        // A resource that a maximum leaves out is 0 to YARN, so it gets what the partition has.
+        let has_max = |resource: &ResourceName| match claim.max.get(resource) {
+            EVERYTHING => area.figures.is_some() || self.is_memory_only && *resource != ResourceName::MEMORY,
+            bound => bound.is_zero() || matches!(bound, Bound::Amount(_)),
+        };
+        area.resources.iter().all(is_amount)
+            && (claim.max.uniform() == Some(EVERYTHING) || area.resources.iter().all(has_max))
+    }
+
+    fn fit(&self, area: &Area<'_>, parent: NodeId) -> Fit {
+        if area.resources.iter().any(|resource| self.has_refused_amounts(area, parent, resource)) {
+            return Fit::Refused;
+        }
+        let agrees = match area.figures {
+            Some(figures) => {
+                let is_short = |resource: &ResourceName| {
+                    self.sums(area, parent, resource).amount > figures.guaranteed(parent, resource)
+                };
+                let scales_all = self.mode == Mode::Legacy && area.resources.iter().any(is_short);
+                self.family(area, parent).all(|(child, claim)| self.is_taken_whole(area, child, claim))
+                    && figures.partition.resources.iter().all(|resource| {
+                        let plan =
+                            |node: NodeId| (figures.guaranteed(node, resource), figures.max(node, resource));
+                        self.agrees(area, parent, resource, plan, scales_all, 1.001)
+                    })
+            }
+            None => self.agrees_without_capacity(area, parent),
+        };
+        if agrees { Fit::Exact } else { Fit::OtherFigures }
+    }
+
+    fn agrees_without_capacity(&self, area: &Area<'_>, parent: NodeId) -> bool {
+        let has_floor = |child: NodeId| {
+            let floor = |resource| {
+                Resolved::new(self.tree.nodes[child].settings(), area.name, Some(resource)).min.value
+            };
+            area.resources
+                .iter()
+                .map(floor)
+                .any(|floor| matches!(floor, Bound::Amount(_)) && !floor.is_zero())
+        };
+        let is_uniform = |(_, claim): (NodeId, &Claim)| {
+            claim.capacity.uniform().is_some() && claim.max.uniform().is_some()
+        };
+        let partition = area.partition.filter(|_| self.family(area, parent).all(is_uniform));
+        !self.outline.children(parent).any(has_floor)
+            && partition.is_none_or(|partition| {
+                self.agrees(area, parent, &ResourceName::MEMORY, |node| partition.fractions[node], false, 1e4)
+            })
+    }
+
+    /// YARN drops a guarantee that has no memory, and in legacy mode takes the whole of a maximum or none of it.
+    fn is_taken_whole(&self, area: &Area<'_>, child: NodeId, claim: &Claim) -> bool {
+        let (Some(figures), Some(parent)) = (area.figures, self.tree.nodes[child].parent) else {
+            return true;
+        };
+        let has = |node: NodeId, resource: &ResourceName| {
+            figures.guaranteed(node, resource) >= numbers::step(resource)
+        };
+        let lacks_memory = has(parent, &ResourceName::MEMORY) && !has(child, &ResourceName::MEMORY);
+        let compared = area.resources.iter().filter_map(|resource| match claim.max.get(resource) {
+            Bound::Amount(max) => Some(max.amount(resource.unit()).cmp(&figures.max(parent, resource))),
+            Bound::Percent(_) => None,
+        });
+        let is_lopsided = compared.clone().any(|it| it.is_lt()) && compared.clone().any(|it| it.is_gt());
+        !(lacks_memory && area.resources.iter().any(|resource| has(child, resource))
+            || is_lopsided && self.mode == Mode::Legacy)
+    }
+
+    /// In either mode an amount must be within the queue's maximum, and that within its parent's.
+    fn has_refused_amounts(&self, area: &Area<'_>, parent: NodeId, resource: &ResourceName) -> bool {
+        let amount = |share: Share| {
+            if let Share::Amount(it) = share { Some(numbers::in_yarn(resource, it)) } else { None }
+        };
+        let exceeds = |a: Option<u64>, b: Option<u64>| a.zip(b).is_some_and(|(a, b)| a > b);
+        let above = area.claims[parent].as_ref().filter(|_| parent != ROOT);
+        let parent_max = above.and_then(|claim| amount(claim.max.get(resource).into()));
+        let mut sum = 0u64;
+        for (_, claim) in self.family(area, parent) {
+            let (own, max) = (amount(claim.capacity.get(resource)), amount(claim.max.get(resource).into()));
+            if exceeds(own, max) || exceeds(max, parent_max) {
+                return true;
+            }
+            sum = sum.saturating_add(own.unwrap_or(0));
+        }
+        let limit = above.map(|claim| amount(claim.capacity.get(resource)).unwrap_or(0));
+        self.mode == Mode::Legacy && exceeds(Some(sum), limit)
+    }
+
+    /// The children that claim something, those that YARN created on demand among them.
+    fn claimants<'s>(&self, area: &'s Area<'_>, parent: NodeId) -> impl Iterator<Item = (NodeId, &'s Claim)> {
+        let is_served =
+            |child: &NodeId| area.partition.is_none_or(|partition| !partition.left_out.contains(child));
+        let children = self.tree.nodes[parent].children.clone().filter(is_served);
+        children.filter_map(|child| Some((child, area.claims[child].as_ref()?)))
+    }
+
+    fn sums(&self, area: &Area<'_>, parent: NodeId, resource: &ResourceName) -> Sums {
+        Sums::new(self.claimants(area, parent).map(|(_, claim)| claim), resource)
+    }
+
+    /// Divides one resource as YARN does, and compares with the plan's guarantee and maximum of each queue.
+    fn agrees(
+        &self,
+        area: &Area<'_>,
+        parent: NodeId,
+        resource: &ResourceName,
+        plan: impl Fn(NodeId) -> (u64, u64),
+        scales_all: bool,
+        tolerance: f64,
+    ) -> bool {
+        let (sums, mut left) = (self.sums(area, parent, resource), plan(parent).0 as f64);
+        let ratio = left / sums.amount.max(1) as f64;
+        let ratio = if scales_all { ratio } else { ratio.min(1.0) };
+        // Amounts, then percentages, then weights, each of what the earlier ones left.
+        for phase in 0..3 {
+            let base = left;
+            for (child, claim) in self.claimants(area, parent) {
+                let asked = match (phase, claim.capacity.get(resource)) {
+                    (0, Share::Amount(amount)) => amount.amount(resource.unit()) as f64 * ratio,
+                    (1, Share::Percent(percent)) => base * numbers::fraction(percent),
+                    (2, Share::Weight(weight)) => {
+                        base * numbers::weight_number(weight) / sums.weight.max(1e-9)
+                    }
+                    _ => continue,
+                };
+                let (guarantee, max) = plan(child);
+                let granted = if self.mode == Mode::Vector { asked.min(max as f64) } else { asked };
+                if self.outline.is_listed(child) && (granted - guarantee as f64).abs() > tolerance {
+                    return false;
+                }
+                left = (left - granted).max(0.0);
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,90 @@
+//! The queues of a tree that a scheduler's configuration lists.
+
+use crate::api::{Pool, Settings};
+use crate::engine::{self, NodeId, ROOT, Tree};
+use crate::units::Percent;
+
+pub struct Outline<'a> {
+    tree: &'a Tree,
+    is_listed: Vec<bool>,
+    /// Whether the tree has less than the scheduler's own nodes, or more, so that shares of those would be wrong.
+    pub needs_amounts: bool,
+}
+
+/// YARN splits lists of names at commas, and trims each.
+fn is_legal(name: &str) -> bool {
+    !name.contains(',') && name.trim() == name && name != "*"
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(tree: &'a Tree, member: Option<usize>) -> Self {
+        let is_own = |node: &engine::Node| node.auto.is_none() || !engine::is_on_demand(&node.object);
+        let mut is_listed: Vec<bool> = tree.nodes.iter().map(is_own).collect();
+        for (id, node) in tree.nodes.iter().enumerate().rev() {
+            is_listed[node.parent.unwrap_or(ROOT)] |= is_listed[id];
+        }
+        for (id, node) in tree.nodes.iter().enumerate() {
+            is_listed[id] &=
+                node.parent.is_none_or(|parent| is_listed[parent] && is_legal(node.queue_name()));
+        }
+        let spec = member.map(|member| &tree.members[member].object.spec);
+        let mut pools = spec.into_iter().flat_map(|spec| spec.partitions.values().chain([&spec.pool]));
+        let is_adjusted = pools.any(|pool: &Pool| !pool.reserved.is_empty());
+        let is_shut_out = |member| (0..tree.nodes.len()).any(|node| tree.weight(node, member).is_none());
+        let needs_amounts = tree.members.len() > 1 || is_adjusted || member.is_some_and(is_shut_out);
+        Self { tree, is_listed, needs_amounts }
+    }
+
+    /// Parents first.
+    pub fn queues(&self) -> Vec<NodeId> {
+        (0..self.tree.nodes.len()).filter(|&node| self.is_listed[node]).collect()
+    }
+
+    pub fn is_listed(&self, node: NodeId) -> bool {
+        self.is_listed[node]
+    }
+
+    pub fn children(&self, parent: NodeId) -> impl Iterator<Item = NodeId> {
+        self.tree.nodes[parent].children.clone().filter(|&child| self.is_listed[child])
+    }
+
+    pub fn creates_on_demand(&self, node: NodeId) -> bool {
+        self.tree.nodes[node].auto_create().is_some_and(|spec| spec.on_demand)
+    }
+
+    /// Whether applications run in it.
+    pub fn is_leaf(&self, node: NodeId) -> bool {
+        self.children(node).next().is_none() && !self.creates_on_demand(node)
+    }
+
+    /// The `maxAMShare` that a queue sets or inherits, if any queue above it sets one.
+    pub fn am_share(&self, node: NodeId, partition: &str) -> Option<Percent> {
+        self.tree.lineage(node).find_map(|above| own_am_share(self.tree.nodes[above].settings(), partition))
+    }
+
+    /// What neither scheduler can say.
+    pub fn unexpressed(&self) -> Vec<String> {
+        let nodes = self.tree.nodes.iter();
+        let illegal = nodes.filter(|node| node.parent.is_some() && !is_legal(node.queue_name()));
+        let mut messages: Vec<String> = illegal
+            .map(|node| {
+                format!(
+                    "{}: it is left out, as YARN allows no comma in a name, and no space at either end",
+                    node.path
+                )
+            })
+            .collect();
+        let root = &self.tree.nodes[ROOT].path;
+        if root != "root" {
+            messages.push(format!(
+                "{root}: YARN calls its root \"root\"; set queueName: root, so that the paths agree"
+            ));
+        }
+        messages
+    }
+}
+
+pub fn own_am_share(settings: &Settings, partition: &str) -> Option<Percent> {
+    let in_partition = settings.partitions.get(partition);
+    in_partition.and_then(|shares| shares.max_am_share).or(settings.shares.max_am_share)
+}

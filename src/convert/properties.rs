@@ -1,0 +1,174 @@
+//! The forms in which people have the CapacityScheduler's keys: Hadoop XML, `key=value` text, and JSON.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::capacity::PREFIX;
+use super::xml::Element;
+use super::{Problems, keys};
+use crate::manifest::{self, Location, Places, Problem, Severity, Source};
+
+/// Hadoop's own limit on `${name}` in one value.
+const MAX_SUBSTITUTIONS: usize = 20;
+const MAX_SUBSTITUTED_BYTES: usize = 4096;
+
+pub struct Entry {
+    pub key: String,
+    pub value: String,
+    pub location: Location,
+    /// Later entries cannot replace it.
+    is_final: bool,
+}
+
+impl Entry {
+    fn new(key: &str, value: &str, location: Location) -> Self {
+        let key = key.trim();
+        let value = if keys::keeps_spaces(key) || key.ends_with("node-labels") && value.trim().is_empty() {
+            value
+        } else {
+            value.trim()
+        };
+        Self { key: key.to_owned(), value: value.to_owned(), location, is_final: false }
+    }
+}
+
+pub fn from_xml(configuration: &Element, problems: &mut Problems) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for element in &configuration.children {
+        let child = |name: &str| element.children.iter().rfind(|child| child.name == name);
+        let field = |name: &str| child(name).map(|child| child.text.as_str()).or(element.attribute(name));
+        match (element.name.as_str(), field("name")) {
+            ("configuration", _) => entries.extend(from_xml(element, problems)),
+            ("property", Some(name)) => {
+                let location = &child("name").unwrap_or(element).location;
+                if field("value").is_none() {
+                    problems.warn(location, format!("{} has no <value>, so it is not set", name.trim()));
+                }
+                if element.children.iter().filter(|child| child.name == "name").count() > 1 {
+                    problems.warn(location, "this <property> has several names, and only the last is read");
+                }
+                let entry = Entry::new(name, field("value").unwrap_or_default(), location.clone());
+                entries
+                    .push(Entry { is_final: field("final").is_some_and(|it| it.trim() == "true"), ..entry });
+            }
+            ("property", None) => {
+                problems.warn(&element.location, "nothing reads a <property> without a <name>")
+            }
+            (other, _) => {
+                let hint = keys::hint(other, ["property"]);
+                problems.warn(&element.location, format!("nothing reads <{other}>{hint}"));
+            }
+        }
+    }
+    entries
+}
+
+/// Ambari's text box: one `key=value` a line.
+pub fn from_text(source: &Arc<Source>, problems: &mut Problems) -> Vec<Entry> {
+    let (mut entries, mut start) = (Vec::new(), 0);
+    if !source.text.contains(PREFIX) {
+        return entries;
+    }
+    for whole in source.text.split_inclusive(['\n', '\r']) {
+        let line = whole.trim_end_matches(['\n', '\r']);
+        let location = Location { source: Arc::clone(source), span: start..start + line.len() };
+        start += whole.len();
+        match line.split_once('=') {
+            _ if line.trim().is_empty() || line.trim_start().starts_with(['#', '!']) => {}
+            // Ambari shows this line, which sets nothing.
+            Some((key, value)) if (key.trim(), value.trim()) == ("capacity-scheduler", "null") => {}
+            Some((key, value)) => {
+                // In `key = value` the space after the sign is layout, and no part of an ACL.
+                let spaced = value.strip_prefix(' ').filter(|rest| key.ends_with(' ') && !rest.is_empty());
+                entries.push(Entry::new(key, spaced.unwrap_or(value), location));
+            }
+            None => problems.add(Severity::Error, &location, "this line is not key=value"),
+        }
+    }
+    entries
+}
+
+/// EMR's classifications, Ambari's blueprints and configurations, and the reply of `GET /scheduler-conf` nest
+/// the keys differently, so every map or list of names and values that holds one is read.
+pub fn from_json(source: &Arc<Source>, problems: &mut Problems) -> Result<Vec<Entry>, Problem> {
+    let (mut entries, mut mistakes) = (Vec::new(), Vec::new());
+    // JSON is YAML, whose reader knows places, and forgives the comma that people leave before a bracket.
+    manifest::read_documents(source, &mut mistakes, |document, _| {
+        collect(source, &document.value, &document.places, &mut entries);
+    });
+    let mut mistakes =
+        mistakes.into_iter().map(|it| Problem { message: it.message.replace("YAML", "JSON"), ..it });
+    let first = mistakes.next();
+    problems.0.extend(mistakes);
+    first.map_or(Ok(entries), Err)
+}
+
+fn collect(source: &Arc<Source>, value: &Value, places: &Places, entries: &mut Vec<Entry>) {
+    let mut here = Vec::new();
+    for (index, (name, place)) in places.inner.iter().enumerate() {
+        let inner = if value.is_array() { &value[index] } else { &value[name.as_str()] };
+        let (key, text, place) = match ["name", "key"].into_iter().find(|field| inner[field].is_string()) {
+            Some(field) if inner.get("value").is_some() => {
+                (inner[field].as_str().unwrap_or_default(), &inner["value"], place.find(&[field]))
+            }
+            _ => (name.as_str(), inner, place),
+        };
+        let location = Location { source: Arc::clone(source), span: place.span.clone() };
+        match text {
+            // Ambari keeps each key's flags here, under the key's own name.
+            _ if name == "properties_attributes" => {}
+            Value::Object(_) | Value::Array(_) => collect(source, inner, &places.inner[index].1, entries),
+            Value::String(text) => here.push(Entry::new(key, text, location)),
+            Value::Null => {}
+            other => here.push(Entry::new(key, &other.to_string(), location)),
+        }
+    }
+    if here.iter().any(|entry| entry.key.starts_with(PREFIX)) {
+        entries.append(&mut here);
+    }
+}
+
+/// The scheduler's keys without their prefix, each with the value that Hadoop would take.
+pub fn settle(entries: Vec<Entry>, problems: &mut Problems) -> BTreeMap<String, Entry> {
+    let mut last: BTreeMap<String, Entry> = BTreeMap::new();
+    // Hadoop takes an empty value for none.
+    let is_set = |entry: &Entry| !entry.value.is_empty();
+    for entry in entries.into_iter().filter(is_set) {
+        let earlier = last.get(&entry.key);
+        if let Some(earlier) = earlier.filter(|earlier| earlier.value != entry.value) {
+            let winner = if earlier.is_final { "that one is final, and wins" } else { "this later one wins" };
+            let (key, value, place) = (&entry.key, &earlier.value, &earlier.location);
+            problems
+                .warn(&entry.location, format!("{key} is set twice: it is {value:?} at {place}; {winner}"));
+        }
+        if !earlier.is_some_and(|earlier| earlier.is_final) {
+            last.insert(entry.key.clone(), entry);
+        }
+    }
+    let substituted: Vec<String> = last.values().map(|entry| substitute(&entry.value, &last)).collect();
+    let mut settled = BTreeMap::new();
+    for ((key, entry), value) in last.into_iter().zip(substituted) {
+        match key.strip_prefix(PREFIX) {
+            Some(short) => _ = settled.insert(short.to_owned(), Entry { value, ..entry }),
+            // The ResourceManager's own counter.
+            None if key == "yarn.webservice.mutation-api.version" => {}
+            None => problems
+                .warn(&entry.location, format!("{key} is left out, as it does not start with {PREFIX}")),
+        }
+    }
+    settled
+}
+
+/// Replaces `${name}` where the same file sets that name.
+fn substitute(value: &str, entries: &BTreeMap<String, Entry>) -> String {
+    let mut value = value.to_owned();
+    for _ in 0..MAX_SUBSTITUTIONS {
+        let name = value.split_once("${").and_then(|(_, rest)| rest.split_once('}')).map(|(name, _)| name);
+        let fits = |entry: &&Entry| value.len() + entry.value.len() <= MAX_SUBSTITUTED_BYTES;
+        let Some(entry) = name.and_then(|name| entries.get(name)).filter(fits) else { break };
+        value = value.replacen(&format!("${{{}}}", entry.key), &entry.value, 1);
+    }
+    value
+}
