@@ -458,14 +458,28 @@ spec:
                         properties:
                           globalProperties:
                             additionalProperties:
+                              maxLength: 262144
                               type: string
-                            description: "On a root: the scheduler's cluster-wide keys, without its prefix."
+                            description: "On a root: the scheduler's cluster-wide keys, without its prefix. Keys that apportion computes are refused."
+                            maxProperties: 4096
                             type: object
+                            x-kubernetes-validations:
+                            - message: a key must not be empty, hold control characters, or have a space at either end
+                              rule: self.all(k, k.matches(r'^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'))
+                            - message: apportion computes this key, so set maxAMShare, limits or another field of a Queue instead; other keys are written without yarn.scheduler.capacity.
+                              rule: self.all(k, !k.matches(r'^(root|yarn\.scheduler)\.|^(maximum-am-resource-percent|maximum-applications|global-queue-max-application|user-limit-factor|minimum-user-limit-percent|queueMaxAppsDefault|queueMaxResourcesDefault|queueMaxAMShareDefault|defaultQueueSchedulingPolicy|defaultQueueSchedulingMode|queue|pool)$'))
                           properties:
                             additionalProperties:
+                              maxLength: 262144
                               type: string
                             description: Keys of this queue that are passed on as they are, without the scheduler's prefix and the queue's path. Keys that apportion computes are refused.
+                            maxProperties: 4096
                             type: object
+                            x-kubernetes-validations:
+                            - message: a key must not be empty, hold control characters, or have a space at either end
+                              rule: self.all(k, k.matches(r'^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'))
+                            - message: apportion computes this key, so set the Queue's own field instead; other keys are written without yarn.scheduler.capacity. and the queue's path
+                              rule: self.all(k, !k.matches(r'(^|\.)(queues|capacity|maximum-capacity|state|maximum-am-resource-percent|maximum-applications|max-parallel-apps|user-limit-factor|minimum-user-limit-percent|accessible-node-labels)$|^(accessible-node-labels|leaf-queue-template|yarn\.scheduler|root)\.|(^|\.)auto-(create-child-queue|queue-creation-v2)\.(enabled$|max|(leaf-|parent-)?template\.)|^(weight|minResources|maxResources|maxChildResources|maxRunningApps|maxAMShare|schedulingPolicy|schedulingMode|queue|pool)$'))
                         type: object
                     type: object
                     x-kubernetes-validations:
@@ -781,14 +795,28 @@ spec:
                         properties:
                           globalProperties:
                             additionalProperties:
+                              maxLength: 262144
                               type: string
-                            description: "On a root: the scheduler's cluster-wide keys, without its prefix."
+                            description: "On a root: the scheduler's cluster-wide keys, without its prefix. Keys that apportion computes are refused."
+                            maxProperties: 4096
                             type: object
+                            x-kubernetes-validations:
+                            - message: a key must not be empty, hold control characters, or have a space at either end
+                              rule: self.all(k, k.matches(r'^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'))
+                            - message: apportion computes this key, so set maxAMShare, limits or another field of a Queue instead; other keys are written without yarn.scheduler.capacity.
+                              rule: self.all(k, !k.matches(r'^(root|yarn\.scheduler)\.|^(maximum-am-resource-percent|maximum-applications|global-queue-max-application|user-limit-factor|minimum-user-limit-percent|queueMaxAppsDefault|queueMaxResourcesDefault|queueMaxAMShareDefault|defaultQueueSchedulingPolicy|defaultQueueSchedulingMode|queue|pool)$'))
                           properties:
                             additionalProperties:
+                              maxLength: 262144
                               type: string
                             description: Keys of this queue that are passed on as they are, without the scheduler's prefix and the queue's path. Keys that apportion computes are refused.
+                            maxProperties: 4096
                             type: object
+                            x-kubernetes-validations:
+                            - message: a key must not be empty, hold control characters, or have a space at either end
+                              rule: self.all(k, k.matches(r'^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'))
+                            - message: apportion computes this key, so set the Queue's own field instead; other keys are written without yarn.scheduler.capacity. and the queue's path
+                              rule: self.all(k, !k.matches(r'(^|\.)(queues|capacity|maximum-capacity|state|maximum-am-resource-percent|maximum-applications|max-parallel-apps|user-limit-factor|minimum-user-limit-percent|accessible-node-labels)$|^(accessible-node-labels|leaf-queue-template|yarn\.scheduler|root)\.|(^|\.)auto-(create-child-queue|queue-creation-v2)\.(enabled$|max|(leaf-|parent-)?template\.)|^(weight|minResources|maxResources|maxChildResources|maxRunningApps|maxAMShare|schedulingPolicy|schedulingMode|queue|pool)$'))
                         type: object
                     type: object
                     x-kubernetes-validations:
@@ -1101,14 +1129,28 @@ spec:
                         properties:
                           globalProperties:
                             additionalProperties:
+                              maxLength: 262144
                               type: string
-                            description: "On a root: the scheduler's cluster-wide keys, without its prefix."
+                            description: "On a root: the scheduler's cluster-wide keys, without its prefix. Keys that apportion computes are refused."
+                            maxProperties: 4096
                             type: object
+                            x-kubernetes-validations:
+                            - message: a key must not be empty, hold control characters, or have a space at either end
+                              rule: self.all(k, k.matches(r'^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'))
+                            - message: apportion computes this key, so set maxAMShare, limits or another field of a Queue instead; other keys are written without yarn.scheduler.capacity.
+                              rule: self.all(k, !k.matches(r'^(root|yarn\.scheduler)\.|^(maximum-am-resource-percent|maximum-applications|global-queue-max-application|user-limit-factor|minimum-user-limit-percent|queueMaxAppsDefault|queueMaxResourcesDefault|queueMaxAMShareDefault|defaultQueueSchedulingPolicy|defaultQueueSchedulingMode|queue|pool)$'))
                           properties:
                             additionalProperties:
+                              maxLength: 262144
                               type: string
                             description: Keys of this queue that are passed on as they are, without the scheduler's prefix and the queue's path. Keys that apportion computes are refused.
+                            maxProperties: 4096
                             type: object
+                            x-kubernetes-validations:
+                            - message: a key must not be empty, hold control characters, or have a space at either end
+                              rule: self.all(k, k.matches(r'^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'))
+                            - message: apportion computes this key, so set the Queue's own field instead; other keys are written without yarn.scheduler.capacity. and the queue's path
+                              rule: self.all(k, !k.matches(r'(^|\.)(queues|capacity|maximum-capacity|state|maximum-am-resource-percent|maximum-applications|max-parallel-apps|user-limit-factor|minimum-user-limit-percent|accessible-node-labels)$|^(accessible-node-labels|leaf-queue-template|yarn\.scheduler|root)\.|(^|\.)auto-(create-child-queue|queue-creation-v2)\.(enabled$|max|(leaf-|parent-)?template\.)|^(weight|minResources|maxResources|maxChildResources|maxRunningApps|maxAMShare|schedulingPolicy|schedulingMode|queue|pool)$'))
                         type: object
                     type: object
                     x-kubernetes-validations:
@@ -1433,14 +1475,28 @@ spec:
                 properties:
                   globalProperties:
                     additionalProperties:
+                      maxLength: 262144
                       type: string
-                    description: "On a root: the scheduler's cluster-wide keys, without its prefix."
+                    description: "On a root: the scheduler's cluster-wide keys, without its prefix. Keys that apportion computes are refused."
+                    maxProperties: 4096
                     type: object
+                    x-kubernetes-validations:
+                    - message: a key must not be empty, hold control characters, or have a space at either end
+                      rule: self.all(k, k.matches(r'^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'))
+                    - message: apportion computes this key, so set maxAMShare, limits or another field of a Queue instead; other keys are written without yarn.scheduler.capacity.
+                      rule: self.all(k, !k.matches(r'^(root|yarn\.scheduler)\.|^(maximum-am-resource-percent|maximum-applications|global-queue-max-application|user-limit-factor|minimum-user-limit-percent|queueMaxAppsDefault|queueMaxResourcesDefault|queueMaxAMShareDefault|defaultQueueSchedulingPolicy|defaultQueueSchedulingMode|queue|pool)$'))
                   properties:
                     additionalProperties:
+                      maxLength: 262144
                       type: string
                     description: Keys of this queue that are passed on as they are, without the scheduler's prefix and the queue's path. Keys that apportion computes are refused.
+                    maxProperties: 4096
                     type: object
+                    x-kubernetes-validations:
+                    - message: a key must not be empty, hold control characters, or have a space at either end
+                      rule: self.all(k, k.matches(r'^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'))
+                    - message: apportion computes this key, so set the Queue's own field instead; other keys are written without yarn.scheduler.capacity. and the queue's path
+                      rule: self.all(k, !k.matches(r'(^|\.)(queues|capacity|maximum-capacity|state|maximum-am-resource-percent|maximum-applications|max-parallel-apps|user-limit-factor|minimum-user-limit-percent|accessible-node-labels)$|^(accessible-node-labels|leaf-queue-template|yarn\.scheduler|root)\.|(^|\.)auto-(create-child-queue|queue-creation-v2)\.(enabled$|max|(leaf-|parent-)?template\.)|^(weight|minResources|maxResources|maxChildResources|maxRunningApps|maxAMShare|schedulingPolicy|schedulingMode|queue|pool)$'))
                 type: object
             type: object
             x-kubernetes-validations:
