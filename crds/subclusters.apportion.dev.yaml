@@ -430,11 +430,18 @@ spec:
                 properties:
                   properties:
                     additionalProperties:
+                      maxLength: 262144
                       type: string
                     description: Cluster-wide keys for this cluster alone. They override the root's yarn.globalProperties.
+                    maxProperties: 4096
                     type: object
+                    x-kubernetes-validations:
+                    - message: a key must not be empty, hold control characters, or have a space at either end
+                      rule: self.all(k, k.matches(r'^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'))
+                    - message: apportion computes this key, so set maxAMShare, limits or another field of a Queue instead; other keys are written without yarn.scheduler.capacity.
+                      rule: self.all(k, !k.matches(r'^(root|yarn\.scheduler)\.|^(maximum-am-resource-percent|maximum-applications|global-queue-max-application|user-limit-factor|minimum-user-limit-percent|queueMaxAppsDefault|queueMaxResourcesDefault|queueMaxAMShareDefault|defaultQueueSchedulingPolicy|defaultQueueSchedulingMode|queue|pool)$'))
                   secretRef:
-                    description: The Secret that holds credentials and a CA.
+                    description: A Secret in the controller's namespace, with any of the keys user.name, username and password, token, and ca.crt.
                     properties:
                       name:
                         description: The Secret's name.
@@ -447,10 +454,13 @@ spec:
                     - name
                     type: object
                   urls:
-                    description: The ResourceManager's web address, or one for each member of an HA group.
+                    description: The ResourceManager's web address, such as http://rm1:8088, or one for each member of an HA group. No other address is ever asked.
                     items:
                       maxLength: 2048
                       type: string
+                      x-kubernetes-validations:
+                      - message: "must be like http://rm1:8088, without a query or credentials: those go in the Secret of secretRef"
+                        rule: self.matches(r'^https?://[^/?#@\x00-\x20]+(/[^?#@\x00-\x20]*)?$')
                     maxItems: 8
                     minItems: 1
                     type: array

@@ -125,6 +125,11 @@ pub fn yarn_global_keys(_: &mut SchemaGenerator) -> Schema {
     yarn_keys(rules::global_keys())
 }
 
+pub fn resource_manager_urls(_: &mut SchemaGenerator) -> Schema {
+    let url = json_schema!({"type": "string", "maxLength": 2048, "x-kubernetes-validations": [rules::resource_manager_url()]});
+    json_schema!({"type": "array", "minItems": 1, "maxItems": 8, "items": url})
+}
+
 pub fn scheduling_policy(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "string", "enum": ["DRF", "Fair", "FIFO", "drf", "fair", "fifo"]})
 }

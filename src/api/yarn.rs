@@ -27,12 +27,15 @@ pub struct QueueYarn {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct YarnBackend {
-    /// The ResourceManager's web address, or one for each member of an HA group.
-    #[schemars(length(min = 1, max = 8), inner(length(max = 2048)))]
+    /// The ResourceManager's web address, such as http://rm1:8088, or one for each member of an HA group. No
+    /// other address is ever asked.
+    #[schemars(schema_with = "schema::resource_manager_urls")]
     pub urls: Vec<String>,
-    /// The Secret that holds credentials and a CA.
+    /// A Secret in the controller's namespace, with any of the keys user.name, username and password, token,
+    /// and ca.crt.
     pub secret_ref: Option<SecretRef>,
     /// Cluster-wide keys for this cluster alone. They override the root's yarn.globalProperties.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(schema_with = "schema::yarn_global_keys")]
     pub properties: BTreeMap<String, String>,
 }

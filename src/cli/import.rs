@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Refused, Verdict, print, tell};
+use super::{Refused, Verdict, block_on, print, tell};
 use crate::api::rules;
+use crate::backend::yarn::{Configuration, Credentials};
 use crate::convert::{self, ImportOptions};
 use crate::manifest::{Severity, Source};
 
@@ -13,9 +14,12 @@ const MAX_PREFIX: usize = 50;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// capacity-scheduler.xml, fair-scheduler.xml, Ambari's key=value text, JSON from EMR, Ambari or
-    /// /scheduler-conf, or - for standard input
-    #[arg(value_name = "FILE")]
+    /// /scheduler-conf, or - for standard input; or a ResourceManager's address, such as http://rm1:8088
+    #[arg(value_name = "FILE|URL")]
     input: PathBuf,
+    /// For a URL: a folder with any of the files user.name, username and password, token, and ca.crt
+    #[arg(long, value_name = "FOLDER")]
+    credentials: Option<PathBuf>,
     /// Put before each object's name, so that several trees fit in one cluster: the root becomes PREFIX-root
     #[arg(long, value_parser = prefix)]
     prefix: Option<String>,
@@ -34,9 +38,22 @@ fn prefix(text: &str) -> Result<String, String> {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
-    let source = Source::open(&arguments.input)?;
-    let folder = Some(arguments.input.parent().unwrap_or(Path::new("")));
-    let options = ImportOptions { prefix: arguments.prefix.as_deref(), folder, labels: &[] };
+    let url =
+        arguments.input.to_str().filter(|text| text.starts_with("http://") || text.starts_with("https://"));
+    let (source, folder, labels) = match (url, &arguments.credentials) {
+        (Some(url), folder) => {
+            let credentials = folder.as_deref().map(Credentials::read).transpose()?.unwrap_or_default();
+            let Configuration { xml, labels } = block_on(Configuration::fetch(url, credentials))?;
+            (Source::new(url, xml), None, labels)
+        }
+        (None, Some(_)) => anyhow::bail!("--credentials is for a URL that starts with http:// or https://"),
+        (None, None) => (
+            Source::open(&arguments.input)?,
+            Some(arguments.input.parent().unwrap_or(Path::new(""))),
+            Vec::new(),
+        ),
+    };
+    let options = ImportOptions { prefix: arguments.prefix.as_deref(), folder, labels: &labels };
     let imported = convert::import(&source, &options).map_err(Refused)?;
     print(|out| out.write_all(imported.manifests.as_bytes()))?;
     tell(&imported.problems);

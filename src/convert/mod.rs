@@ -13,7 +13,7 @@ mod keys;
 mod numbers;
 mod outline;
 mod properties;
-mod xml;
+pub mod xml;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -6,6 +6,13 @@
     reason = "a helper fails its test by panicking"
 )]
 
+mod connect;
+mod enforce;
+mod federation;
+mod gateway;
+mod observe;
+mod reshape;
 mod resource_manager;
 #[path = "../support/mod.rs"]
 mod support;
+mod world;

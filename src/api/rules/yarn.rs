@@ -1,4 +1,4 @@
-//! Rules for the keys that are passed on to YARN.
+//! Rules for a ResourceManager's address, and for the keys that are passed on to YARN.
 
 use super::{Rule, entries, keys_match, matcher};
 
@@ -21,7 +21,14 @@ const COMPUTED_OF_CLUSTER: &str = concat!(
 const KEY: &str = r"^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$";
 
 pub(super) fn all() -> Vec<Rule> {
-    vec![yarn_keys(), queue_keys(), global_keys()]
+    vec![yarn_keys(), queue_keys(), global_keys(), resource_manager_url()]
+}
+
+pub fn resource_manager_url() -> Rule {
+    super::text_matches(
+        r"^https?://[^/?#@\x00-\x20]+(/[^?#@\x00-\x20]*)?$",
+        "must be like http://rm1:8088, without a query or credentials: those go in the Secret of secretRef",
+    )
 }
 
 pub fn yarn_keys() -> Rule {

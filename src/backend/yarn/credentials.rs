@@ -1,6 +1,7 @@
 //! What a Secret says about how to reach a ResourceManager.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Context, bail};
 use reqwest::{Certificate, RequestBuilder, header::AUTHORIZATION};
@@ -44,6 +45,16 @@ impl Credentials {
             bail!("it has none of the keys {}", KEYS.join(", "));
         }
         Ok(credentials)
+    }
+
+    /// From a folder with a file for each key, as a Secret is mounted.
+    pub fn read(folder: &Path) -> anyhow::Result<Self> {
+        let files = KEYS.into_iter().filter(|key| folder.join(key).exists());
+        let read = |key: &str| Ok((key.to_owned(), std::fs::read(folder.join(key)).context(key.to_owned())?));
+        let secret = files.map(read).collect::<anyhow::Result<_>>();
+        secret
+            .and_then(|secret| Self::new(&secret))
+            .with_context(|| format!("cannot use the folder {}", folder.display()))
     }
 
     /// With these, no other authority is trusted.

@@ -1,20 +1,31 @@
 //! A YARN cluster, through its ResourceManager's REST API.
+//!
+//! ```text
+//! client -> replies, scheduler -> observe -> compare -> step, leftovers -> mutation -> client
+//! ```
 
 mod client;
+mod compare;
 mod credentials;
+mod layout;
+mod leftovers;
+mod mutation;
 mod observe;
 mod replies;
 mod scheduler;
+mod step;
 
 use anyhow::Context as _;
 
 pub use credentials::Credentials;
 
 use super::{Backend, Context, Difference, Permit, Target};
-use crate::api::{SubCluster, YarnBackend};
+use crate::api::{DEFAULT_PARTITION, SubCluster, YarnBackend};
+use crate::convert::capacity::to_xml;
 use crate::engine::Reading;
 use client::Client;
-use observe::{Cluster, WarmUp};
+use compare::compare;
+use observe::{Closed, Cluster, WarmUp};
 
 pub struct Yarn {
     context: Context,
@@ -53,16 +64,39 @@ impl Backend for Yarn {
         Ok(self.cluster.insert(cluster).reading())
     }
 
-    fn compare(&self, _: &Target<'_>) -> Difference {
-        let (state, message) =
-            (crate::status::EnforcementState::Unsupported, "YARN is only observed.".to_owned());
-        Difference {
-            obstacle: Some(super::Obstacle { state, message, stops_everything: true }),
-            ..Difference::default()
-        }
+    fn compare(&self, target: &Target<'_>) -> Difference {
+        self.cluster.as_ref().map(|cluster| compare(cluster, target).difference).unwrap_or_default()
     }
 
-    async fn apply(&mut self, _: &Target<'_>, _: &Permit) -> anyhow::Result<()> {
-        Ok(())
+    async fn apply(&mut self, target: &Target<'_>, permit: &Permit) -> anyhow::Result<()> {
+        let request = self.cluster.as_ref().and_then(|cluster| compare(cluster, target).request);
+        let (Some(client), Some(request)) = (&self.client, request) else { return Ok(()) };
+        permit.check()?;
+        client.put("scheduler-conf", request).await.context("YARN did not take the change")
+    }
+}
+
+/// What `import` needs of a live cluster.
+pub struct Configuration {
+    /// As `capacity-scheduler.xml`.
+    pub xml: String,
+    pub labels: Vec<String>,
+}
+
+impl Configuration {
+    pub async fn fetch(url: &str, credentials: Credentials) -> anyhow::Result<Self> {
+        let mut client = Client::new(&[url.to_owned()], credentials)?;
+        let labels =
+            observe::find_active(&mut client).await?.node_label_info.0.into_iter().map(|label| label.name);
+        let config = observe::config(&client).await?.map_err(|closed| match closed {
+            Closed::Denied(_) => {
+                anyhow::anyhow!("{closed}; give an administrator's user.name with --credentials")
+            }
+            _ => anyhow::anyhow!(
+                "this ResourceManager reads its queues from a file, which it does not serve; import its \
+                 capacity-scheduler.xml or fair-scheduler.xml"
+            ),
+        })?;
+        Ok(Self { xml: to_xml(&config), labels: labels.filter(|label| label != DEFAULT_PARTITION).collect() })
     }
 }

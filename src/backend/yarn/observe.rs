@@ -8,6 +8,7 @@ use super::client::{Client, Fault, Limits};
 use super::replies::{Applications, Info, Labels, Properties, json};
 use super::scheduler::Scheduler;
 use crate::api::{DEFAULT_PARTITION, SubCluster};
+use crate::convert::capacity::Config;
 use crate::engine::Reading;
 use crate::units::{ResourceName, Resources};
 
@@ -17,12 +18,12 @@ const WARM_UP: SignedDuration = SignedDuration::from_mins(2);
 type Capacity = BTreeMap<String, Resources>;
 
 pub struct Cluster {
-    pub started_at: Timestamp,
-    pub version: String,
+    started_at: Timestamp,
+    version: String,
     pub capacity: Capacity,
     pub scheduler: Scheduler,
     /// The stored keys, or why the mutation API cannot be used.
-    pub properties: Result<BTreeMap<String, String>, Closed>,
+    pub config: Result<Config, Closed>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -40,7 +41,7 @@ impl Cluster {
     pub async fn read(client: &mut Client) -> Result<Self, Fault> {
         let labels = find_active(client).await?;
         let info = client.get("info", Limits::SMALL, json::<Info>).await?.cluster_info;
-        let properties = properties(client).await?;
+        let config = config(client).await?;
         let mut scheduler = client.get("scheduler", Limits::LARGE, Scheduler::parse).await?;
         let mut capacity = Capacity::new();
         if scheduler.is_fair {
@@ -59,9 +60,14 @@ impl Cluster {
             started_at: started_at.unwrap_or_default(),
             version: info.resource_manager_version,
             capacity,
-            properties: if scheduler.is_fair { Err(Closed::Fair) } else { properties },
+            config: if scheduler.is_fair { Err(Closed::Fair) } else { config },
             scheduler,
         })
+    }
+
+    /// Hadoop 3.4 brought weights, flexible auto-creation and vector mode.
+    pub fn is_before_3_4(&self) -> bool {
+        ["2.", "3.0.", "3.1.", "3.2.", "3.3."].iter().any(|old| self.version.starts_with(old))
     }
 
     pub fn reading(&self) -> Reading {
@@ -74,9 +80,9 @@ pub async fn find_active(client: &mut Client) -> Result<Labels, Fault> {
     Ok(client.get_from_any("get-node-labels", json::<Option<Labels>>).await?.unwrap_or_default())
 }
 
-pub async fn properties(client: &Client) -> Result<Result<BTreeMap<String, String>, Closed>, Fault> {
+pub async fn config(client: &Client) -> Result<Result<Config, Closed>, Fault> {
     match client.get("scheduler-conf", Limits::LARGE, json::<Properties>).await {
-        Ok(properties) => Ok(Ok(properties.into_map())),
+        Ok(properties) => Ok(Ok(properties.into_config())),
         Err(Fault::Refused(words)) if words.contains("only supported by") => Ok(Err(Closed::File)),
         Err(Fault::Denied(words)) => Ok(Err(Closed::Denied(words))),
         Err(fault) => Err(fault),

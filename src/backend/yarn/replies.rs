@@ -1,7 +1,6 @@
 //! The parts of a ResourceManager's replies that apportion reads, in every shape that Hadoop gives them:
 //! a list of one may be the element alone, an empty list `{}` or null, and a number a string.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -10,6 +9,7 @@ use serde::de::{DeserializeOwned, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::client::Body;
+use crate::convert::capacity::{Config, PREFIX};
 use crate::units::{ResourceName, Resources};
 
 pub fn json<T: DeserializeOwned>(body: Body) -> anyhow::Result<T> {
@@ -66,12 +66,11 @@ struct Property {
 }
 
 impl Properties {
-    pub fn into_map(self) -> BTreeMap<String, String> {
-        self.property
-            .0
-            .into_iter()
-            .map(|property| (property.name, property.value.unwrap_or_default()))
-            .collect()
+    /// The scheduler's own keys. A store also holds a counter, and whatever else its first file had.
+    pub fn into_config(self) -> Config {
+        let own =
+            |property: Property| Some((property.name.strip_prefix(PREFIX)?.to_owned(), property.value?));
+        self.property.0.into_iter().filter_map(own).collect()
     }
 }
 

@@ -30,7 +30,8 @@ pub struct Queue {
     pub state: RunState,
     /// Those of its subtree, running or not.
     pub applications: u64,
-    pub has_children: bool,
+    pub max_applications: u64,
+    pub is_leaf: bool,
     /// YARN created it for an application, and has no keys for it.
     pub is_dynamic: bool,
     pub users: u32,
@@ -75,8 +76,7 @@ impl Scheduler {
         let capacity = root.cluster.as_ref().or(total).context("its root queue has no capacity")?.0.clone();
         let mut scheduler = Self { is_fair: root.cluster.is_some(), capacity, queues: BTreeMap::new() };
         let mut open = vec![(root.name.clone(), root)];
-        while let Some((path, Entry { children, mut queue, .. })) = open.pop() {
-            queue.has_children = !children.is_empty();
+        while let Some((path, Entry { children, queue, .. })) = open.pop() {
             open.extend(
                 children.into_iter().map(|child| (format!("{path}.{}", last_segment(&child.name)), child)),
             );
@@ -88,7 +88,7 @@ impl Scheduler {
     /// The load of every leaf that has any. YARN counts users by queue, so each of its partitions has them all.
     pub fn load(&self) -> Vec<Load> {
         let mut loads = Vec::new();
-        for (path, queue) in self.queues.iter().filter(|(_, queue)| !queue.has_children) {
+        for (path, queue) in self.queues.iter().filter(|(_, queue)| queue.is_leaf) {
             let active_users = Some(queue.users).filter(|&users| users > 0);
             let idle = Load { queue: path.clone(), active_users, ..Load::default() };
             let is_busy = |usage: &&Usage| !usage.used.0.is_zero() || !usage.pending.0.is_zero();
@@ -147,6 +147,8 @@ enum Field {
     QueueName,
     State,
     NumApplications,
+    MaxApplications,
+    QueueType,
     CreationMethod,
     Users,
     Resources,
@@ -219,7 +221,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Vec<Entry>, A::Error> {
-        let (mut entry, mut fair) = (Entry::default(), Usage::default());
+        let (mut entry, mut fair, mut is_parent) = (Entry::default(), Usage::default(), false);
         let lists = |map: &mut A| map.next_value::<Option<Lists>>().map(Option::unwrap_or_default);
         while let Some(field) = map.next_key()? {
             let queue = &mut entry.queue;
@@ -228,6 +230,8 @@ impl<'de> Visitor<'de> for Walk<'_> {
                 Field::QueueName => entry.name = map.next_value()?,
                 Field::State => queue.state = map.next_value()?,
                 Field::NumApplications => queue.applications = map.next_value::<Count>()?.0,
+                Field::MaxApplications => queue.max_applications = map.next_value::<Count>()?.0,
+                Field::QueueType => is_parent = map.next_value::<SmolStr>()? == "parent",
                 Field::CreationMethod => queue.is_dynamic |= map.next_value::<SmolStr>()? != "static",
                 Field::Users => {
                     let has_work = |user: &&User| {
@@ -251,6 +255,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
             fair.pending.0.subtract(&fair.used.0);
             entry.queue.usages = vec![fair];
         }
+        entry.queue.is_leaf = !is_parent && entry.children.is_empty();
         *self.queues += 1;
         Ok(vec![entry])
     }

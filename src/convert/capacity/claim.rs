@@ -100,6 +100,21 @@ impl Written {
     }
 }
 
+/// Whether both values are vectors, and the first has more of some resource.
+pub fn exceeds(value: &str, limit: &str) -> bool {
+    let (Ok(Written::Vector(value)), Ok(Written::Vector(limit))) =
+        (Written::parse(value), Written::parse(limit))
+    else {
+        return false;
+    };
+    value.iter().any(|(resource, own)| match (own, limit.get(resource)) {
+        (Share::Amount(own), Some(Share::Amount(limit))) => {
+            own.amount(resource.unit()) > limit.amount(resource.unit())
+        }
+        _ => false,
+    })
+}
+
 fn entry(text: &str) -> Result<(ResourceName, Share), String> {
     let refuse = || format!("{text:?} must be like memory=4096, memory=4Gi, vcores=50% or vcores=2w");
     let (name, value) = text.split_once('=').ok_or_else(refuse)?;

@@ -12,8 +12,9 @@ mod respell;
 
 use std::collections::BTreeMap;
 
+pub use claim::exceeds;
 pub(super) use import::import;
-pub use render::{Rendered, render};
+pub use render::{Live, Rendered, render};
 pub use respell::respell;
 
 use super::{Exported, xml};
@@ -22,36 +23,36 @@ use crate::engine::{ROOT, Tree};
 pub const PREFIX: &str = "yarn.scheduler.capacity.";
 pub const LEGACY_MODE: &str = "legacy-queue-mode.enabled";
 
-const CALCULATOR: &str = "resource-calculator";
+pub const CALCULATOR: &str = "resource-calculator";
 const DOMINANT_CALCULATOR: &str = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator";
 const MEMORY_CALCULATOR: &str = "org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator";
 
-const QUEUES: &str = "queues";
-const CAPACITY: &str = "capacity";
-const MAX_CAPACITY: &str = "maximum-capacity";
-const ZERO_SUM: &str = "allow-zero-capacity-sum";
-const LABELS: &str = "accessible-node-labels";
+pub const QUEUES: &str = "queues";
+pub const CAPACITY: &str = "capacity";
+pub const MAX_CAPACITY: &str = "maximum-capacity";
+pub const ZERO_SUM: &str = "allow-zero-capacity-sum";
+pub const LABELS: &str = "accessible-node-labels";
 const LABEL_EXPRESSION: &str = "default-node-label-expression";
 const AM_SHARE: &str = "maximum-am-resource-percent";
 const USER_FACTOR: &str = "user-limit-factor";
 const USER_SHARE: &str = "minimum-user-limit-percent";
-const MAX_APPLICATIONS: &str = "maximum-applications";
+pub const MAX_APPLICATIONS: &str = "maximum-applications";
 const LEAF_APPLICATIONS: &str = "global-queue-max-application";
 const MAX_RUNNING: &str = "max-parallel-apps";
-const STATE: &str = "state";
-const ORDERING: &str = "ordering-policy";
+pub const STATE: &str = "state";
+pub const ORDERING: &str = "ordering-policy";
 
-const FLEXIBLE: &str = "auto-queue-creation-v2.enabled";
+pub const FLEXIBLE: &str = "auto-queue-creation-v2.enabled";
 const FLEXIBLE_QUEUES: &str = "auto-queue-creation-v2.max-queues";
 const FLEXIBLE_DEPTH: &str = "auto-queue-creation-v2.maximum-queue-depth";
-const TEMPLATE: &str = "auto-queue-creation-v2.template.";
+pub const TEMPLATE: &str = "auto-queue-creation-v2.template.";
 const LEAF_TEMPLATE: &str = "auto-queue-creation-v2.leaf-template.";
 const PARENT_TEMPLATE: &str = "auto-queue-creation-v2.parent-template.";
-const MANAGED: &str = "auto-create-child-queue.enabled";
+pub const MANAGED: &str = "auto-create-child-queue.enabled";
 const MANAGED_QUEUES: &str = "auto-create-child-queue.max-queues";
 const MANAGED_TEMPLATE: &str = "leaf-queue-template.";
 
-const DEFAULT_APPLICATIONS: u32 = 10_000;
+pub const DEFAULT_APPLICATIONS: u32 = 10_000;
 const DEFAULT_AM_SHARE: crate::units::Percent = crate::units::Percent::from_millionths(100_000);
 /// How far from 100% legacy mode lets a sum be, in millionths.
 const SUM_TOLERANCE: u64 = 500;
@@ -87,15 +88,19 @@ pub fn global_properties(tree: &Tree, member: Option<usize>) -> Config {
 /// `capacity-scheduler.xml`, in the tree's own queue mode. The error is a message for the user.
 pub fn export(tree: &Tree, member: Option<usize>) -> Result<Exported, String> {
     let mode = Mode::set_in(&global_properties(tree, member)).unwrap_or(Mode::Legacy);
-    let Rendered { config, unexpressed } = render(tree, member, mode)?;
+    let Rendered { config, unexpressed, .. } = render(tree, member, mode, None)?;
+    Ok(Exported { text: to_xml(&config), unexpressed })
+}
+
+pub fn to_xml(config: &Config) -> String {
     let mut text = format!("{}<configuration>\n", xml::DECLARATION);
-    for (key, value) in &config {
+    for (key, value) in config {
         let (key, value) = (xml::escape(key), xml::escape(value));
         text += &format!(
             "  <property>\n    <name>{PREFIX}{key}</name>\n    <value>{value}</value>\n  </property>\n"
         );
     }
-    Ok(Exported { text: text + "</configuration>\n", unexpressed })
+    text + "</configuration>\n"
 }
 
 /// A queue's key in a partition.
@@ -108,15 +113,15 @@ fn in_partition(partition: &str, key: &str) -> String {
 }
 
 /// The label and the rest of a key such as `accessible-node-labels.gpu.capacity`.
-fn split_label(key: &str) -> Option<(&str, &str)> {
+pub fn split_label(key: &str) -> Option<(&str, &str)> {
     key.strip_prefix(LABELS)?.strip_prefix('.')?.split_once('.')
 }
 
-fn list(text: &str) -> impl Iterator<Item = &str> {
+pub fn list(text: &str) -> impl Iterator<Item = &str> {
     text.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
 /// Whether a value of `ordering-policy` is one of those for leaves, which YARN refuses on a parent.
-fn orders_applications(policy: &str) -> bool {
+pub fn orders_applications(policy: &str) -> bool {
     policy == "fair" || policy.starts_with("fifo")
 }

@@ -26,12 +26,23 @@ pub struct Rendered {
     pub config: Config,
     /// What the tree asks for and these keys cannot say, in a stable order.
     pub unexpressed: Vec<String>,
+    /// Whether legacy mode would keep YARN from creating the queues that the tree has on demand.
+    pub needs_vector_mode: bool,
+}
+
+/// A running scheduler that the keys are for. Held families are not written to it, so they decide nothing.
+#[derive(Clone, Copy)]
+pub struct Live<'a> {
+    pub config: &'a Config,
+    pub needs_amounts: bool,
 }
 
 struct Renderer<'a> {
     tree: &'a Tree,
     outline: Outline<'a>,
     mode: Mode,
+    live: Option<Live<'a>>,
+    needs_vector_mode: bool,
     /// In legacy mode, whether capacities are amounts.
     is_absolute: bool,
     is_memory_only: bool,
@@ -43,17 +54,25 @@ struct Renderer<'a> {
 
 /// `member` is a position in [`Tree::members`], or `None` for a tree that has none. Queues that YARN creates on
 /// demand are left to it. It fails, with a message for the user, only if amounts are needed and no capacity is known.
-pub fn render(tree: &Tree, member: Option<usize>, mode: Mode) -> Result<Rendered, String> {
+pub fn render(
+    tree: &Tree,
+    member: Option<usize>,
+    mode: Mode,
+    live: Option<Live<'_>>,
+) -> Result<Rendered, String> {
     let mut renderer = Renderer {
         tree,
         outline: Outline::new(tree, member),
         mode,
+        live,
+        needs_vector_mode: false,
         is_absolute: false,
         is_memory_only: false,
         areas: area::all(tree, member),
         config: Config::new(),
         unexpressed: BTreeSet::new(),
     };
+    renderer.outline.needs_amounts |= live.is_some_and(|live| live.needs_amounts);
     renderer.write_globals(member);
     renderer.choose_shares()?;
     renderer.write_shares();
@@ -69,7 +88,8 @@ pub fn render(tree: &Tree, member: Option<usize>, mode: Mode) -> Result<Rendered
     }
     renderer.write_access();
     renderer.unexpressed.extend(renderer.outline.unexpressed());
-    Ok(Rendered { config: renderer.config, unexpressed: renderer.unexpressed.into_iter().collect() })
+    let Renderer { config, unexpressed, needs_vector_mode, .. } = renderer;
+    Ok(Rendered { config, unexpressed: unexpressed.into_iter().collect(), needs_vector_mode })
 }
 
 impl Renderer<'_> {
@@ -85,7 +105,9 @@ impl Renderer<'_> {
         if Mode::set_in(&self.config).unwrap_or(Mode::Legacy) != self.mode {
             self.config.insert(LEGACY_MODE.to_owned(), (self.mode == Mode::Legacy).to_string());
         }
-        if root.policy == SchedulingPolicy::Drf {
+        if let Some(live) = self.live.filter(|_| !self.config.contains_key(CALCULATOR)) {
+            self.keep_calculator(live);
+        } else if root.policy == SchedulingPolicy::Drf {
             self.config.entry(CALCULATOR.to_owned()).or_insert_with(|| DOMINANT_CALCULATOR.to_owned());
         }
         self.is_memory_only = self.config.get(CALCULATOR).is_none_or(|class| class != DOMINANT_CALCULATOR);
@@ -100,6 +122,17 @@ impl Renderer<'_> {
         if self.is_memory_only && resources.any(|resource| numbers::is_extra(resource)) {
             let message = "YARN does not start with a resource beyond cpu and memory unless the root's schedulingPolicy is DRF";
             self.cannot(ROOT, message);
+        }
+    }
+
+    /// A new calculator has no effect until the next start, which it can prevent.
+    fn keep_calculator(&mut self, live: Live<'_>) {
+        let class = live.config.get(CALCULATOR).map(|class| class.trim());
+        self.config.extend(class.map(|class| (CALCULATOR.to_owned(), class.to_owned())));
+        let is_drf = self.tree.nodes[ROOT].policy == SchedulingPolicy::Drf;
+        if is_drf != (class == Some(DOMINANT_CALCULATOR)) {
+            let needed = if is_drf { DOMINANT_CALCULATOR } else { super::MEMORY_CALCULATOR };
+            self.cannot(ROOT, format!("its schedulingPolicy needs {CALCULATOR}: {needed} in yarn.globalProperties, and a restart of YARN"));
         }
     }
 

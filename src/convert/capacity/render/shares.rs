@@ -53,7 +53,9 @@ impl Renderer<'_> {
             let fits = self.areas.iter().map(|area| self.fit(area, parent));
             fits.chain([self.legacy_fit(parent)]).max().unwrap_or(Fit::Exact)
         };
-        let fits: Vec<(NodeId, Fit)> = parents.iter().map(|&parent| (parent, fit(parent))).collect();
+        let is_held = |parent: NodeId| self.tree.lineage(parent).any(|it| self.tree.held.contains_key(&it));
+        let written = parents.iter().filter(|&&parent| self.live.is_none() || !is_held(parent));
+        let fits: Vec<(NodeId, Fit)> = written.map(|&parent| (parent, fit(parent))).collect();
         // Amounts would stop YARN from creating queues, which is worse than a guarantee that is a little off.
         let must_change = |&(parent, fit): &(NodeId, Fit)| {
             fit == Fit::Refused || fit == Fit::OtherFigures && !self.outline.creates_on_demand(parent)

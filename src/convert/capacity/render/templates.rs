@@ -133,6 +133,7 @@ impl<'a> Renderer<'a> {
         if self.mode == Mode::Legacy && !all_weights {
             let message = "in legacy mode YARN creates queues on demand only with a weight, and only among weights; \
                            set legacy-queue-mode.enabled to false";
+            self.needs_vector_mode = true;
             self.cannot(node, message);
         }
     }

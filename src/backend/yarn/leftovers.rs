@@ -1,0 +1,121 @@
+//! Queues that YARN has and the tree does not. They stay, without a guarantee, until they may go.
+
+use std::collections::BTreeMap;
+
+use super::layout::{Keys, Layout, ROOT, ancestors, parent};
+use super::step::Draft;
+use crate::api::last_segment;
+use crate::backend::Retirement;
+use crate::convert::capacity::{
+    CAPACITY, DEFAULT_APPLICATIONS, FLEXIBLE, LABELS, MAX_APPLICATIONS, MAX_CAPACITY, Mode, ORDERING, QUEUES,
+    STATE, TEMPLATE, ZERO_SUM, exceeds, list, orders_applications, split_label,
+};
+
+const NO_PERCENT: &str = "0";
+const NO_WEIGHT: &str = "0w";
+const NO_AMOUNT: &str = "[memory=0,vcores=0]";
+
+impl Draft<'_> {
+    pub fn retire_leftovers(&mut self) {
+        let mut families: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        // A request that YARN refused halfway can leave a queue that is in no configuration. Every later request
+        // then fails for removing it, until it is listed.
+        let unlisted = self.scheduler.queues.iter().filter(|(path, _)| self.is_unlisted(path));
+        for path in self.live.queues.keys().chain(unlisted.map(|(path, _)| path)) {
+            if let Some(parent) = parent(path).filter(|_| !self.next.queues.contains_key(path)) {
+                families.entry(parent).or_default().push(path);
+            }
+        }
+        for (parent, paths) in families {
+            let Some(keys) = self.next.queues.get(parent) else { continue };
+            let is_top = !self.leftovers.contains(parent);
+            let zero = self.zero_below(parent, keys);
+            let mut names: Vec<String> = keys.children().filter(|_| is_top).map(str::to_owned).collect();
+            let has_siblings = !names.is_empty();
+            let before = names.len();
+            for path in paths {
+                // A subtree goes as one.
+                let retirement = self.target.retirement(path, is_top && self.is_drained(path));
+                if retirement != Retirement::Remove {
+                    self.keep(path, zero, retirement == Retirement::Drain && is_top);
+                    names.push(last_segment(path).to_owned());
+                }
+            }
+            let Some(keys) = self.next.queues.get_mut(parent).filter(|_| names.len() > before) else {
+                continue;
+            };
+            if is_top && keys.is_leaf() {
+                keys.0.retain(|key, value| key != ORDERING || !orders_applications(value));
+                self.unenforced
+                    .push(format!("{parent} takes no applications until its leftovers are pruned"));
+            }
+            if zero == NO_PERCENT && is_top && !has_siblings && self.mode == Mode::Legacy {
+                keys.set(ZERO_SUM, "true");
+            }
+            keys.set(QUEUES, &names.join(","));
+        }
+    }
+
+    fn is_unlisted(&self, path: &str) -> bool {
+        // Hadoop 3.3 does not say which queues it made itself.
+        let is_made = |above: &str| {
+            let keys = self.live.queues.get(above);
+            keys.is_some_and(|keys| {
+                keys.says("reservable", "true") || keys.creates_children() && !keys.says(FLEXIBLE, "true")
+            })
+        };
+        !self.live.queues.contains_key(path)
+            && !self.scheduler.queues[path].is_dynamic
+            && !ancestors(path).any(is_made)
+    }
+
+    /// No capacity, in the spelling of its siblings, which legacy mode does not let differ.
+    fn zero_below(&self, parent: &str, keys: &Keys) -> &'static str {
+        let of_child = |name| self.next.get(&format!("{parent}.{name}"), CAPACITY).map(str::trim);
+        match keys.children().find_map(of_child) {
+            _ if self.mode == Mode::Vector => NO_PERCENT,
+            Some(capacity) if capacity.starts_with('[') => NO_AMOUNT,
+            Some(capacity) if capacity.ends_with('w') => NO_WEIGHT,
+            None if keys.is_absolute() && parent != ROOT => NO_AMOUNT,
+            None if keys.says(FLEXIBLE, "true") => NO_WEIGHT,
+            _ => NO_PERCENT,
+        }
+    }
+
+    fn keep(&mut self, path: &str, zero: &str, is_draining: bool) {
+        let mut keys = self.live.queues.get(path).cloned().unwrap_or_default();
+        keys.set(CAPACITY, zero);
+        keys.0.retain(|key, value| {
+            let own = split_label(key).map_or(key.as_str(), |(_, own)| own);
+            if own == CAPACITY {
+                zero.clone_into(value);
+            }
+            !goes_past_parent(&self.next, path, key, own, value)
+        });
+        // From a guarantee of 0, YARN would derive a limit of 0 applications.
+        let limit =
+            self.scheduler.queues.get(path).map(|queue| queue.max_applications).filter(|limit| *limit > 0);
+        let limit = limit.unwrap_or(DEFAULT_APPLICATIONS.into()).to_string();
+        if keys.is_leaf() {
+            keys.0.entry(MAX_APPLICATIONS.to_owned()).or_insert(limit);
+        } else if keys.says(FLEXIBLE, "true") {
+            keys.0.entry(format!("{TEMPLATE}{MAX_APPLICATIONS}")).or_insert(limit);
+        }
+        if is_draining {
+            keys.set(STATE, "STOPPED");
+            self.waiting.push(format!("{path} drains, and is then removed"));
+        }
+        self.leftovers.insert(path.to_owned());
+        self.next.queues.insert(path.to_owned(), keys);
+    }
+}
+
+/// Whether a key gives a queue more than its parent now has, for which YARN refuses everything.
+/// Without the key, the queue has what its parent has.
+fn goes_past_parent(next: &Layout, path: &str, key: &str, own: &str, value: &str) -> bool {
+    parent(path).and_then(|parent| next.inherited(parent, key)).is_some_and(|allowed| match own {
+        MAX_CAPACITY => exceeds(value, allowed),
+        LABELS => !list(value).all(|label| list(allowed).any(|other| other == label || other == "*")),
+        _ => false,
+    })
+}
