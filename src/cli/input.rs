@@ -27,6 +27,9 @@ pub struct Input {
     facts: Option<PathBuf>,
     #[command(flatten)]
     pub cluster: Cluster,
+    /// For the benchmarks: write the engine's seconds to standard error
+    #[arg(long, hide = true)]
+    timing: bool,
 }
 
 /// The input of a command whose exit code says whether the trees are sound.
@@ -98,7 +101,12 @@ impl Input {
             snapshot.sub_clusters = roots.map(|root| stand_in(root.name(), capacity)).collect();
         }
         snapshot.now = jiff::Timestamp::now();
-        Planned { plan: engine::plan(snapshot), manifests }
+        let started = std::time::Instant::now();
+        let plan = engine::plan(snapshot);
+        if self.timing {
+            anstream::eprintln!("engine: {}", started.elapsed().as_secs_f64());
+        }
+        Planned { plan, manifests }
     }
 }
 

@@ -76,3 +76,57 @@ pub async fn delete_child(client: &Client, child: &Queue) -> kube::Result<()> {
     let parameters = DeleteParams::default().preconditions(Preconditions { uid, resource_version });
     Api::<Stored<Queue>>::all(client.clone()).delete(child.name(), &parameters).await.map(drop)
 }
+
+#[cfg(test)]
+mod tests {
+    use http::{Request, Response};
+    use kube::client::Body;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::api::QueueStatus;
+    use crate::engine::tests::Fixture;
+
+    /// Answers one request with a fault, and returns what was sent and how the call ended.
+    async fn refuse<T, F>(
+        code: u16,
+        call: impl FnOnce(Client, Queue) -> F,
+    ) -> (String, Value, kube::Result<T>)
+    where
+        F: Future<Output = kube::Result<T>>,
+    {
+        let (service, mut server) = tower_test::mock::pair::<Request<Body>, Response<Body>>();
+        let mut queue = (*Fixture::bare().child("a", "capacity: 2w").snapshot.queues[1]).clone();
+        queue.metadata.resource_version = Some("7".to_owned());
+        let serve = async {
+            let (request, reply) = server.next_request().await.unwrap();
+            let status = json!({"kind": "Status", "status": "Failure", "message": "injected", "code": code});
+            reply.send_response(
+                Response::builder().status(code).body(status.to_string().into_bytes().into()).unwrap(),
+            );
+            let line = format!("{} {}", request.method(), request.uri().path());
+            (line, serde_json::from_slice(&request.into_body().collect_bytes().await.unwrap()).unwrap())
+        };
+        let ((line, body), outcome) = tokio::join!(serve, call(Client::new(service, "default"), queue));
+        (line, body, outcome)
+    }
+
+    #[tokio::test]
+    async fn a_status_is_put_on_one_version_and_a_conflict_is_not_forced() {
+        let put = |client: Client, queue: Queue| async move {
+            put_status(&client, &queue, QueueStatus::default()).await
+        };
+        let (line, body, outcome) = refuse(409, put).await;
+        assert_eq!(line, "PUT /apis/apportion.dev/v1alpha1/queues/a/status");
+        assert_eq!((&body["metadata"]["resourceVersion"], &body["spec"]), (&json!("7"), &Value::Null));
+        assert!(matches!(outcome, Err(kube::Error::Api(status)) if status.code == 409));
+    }
+
+    #[tokio::test]
+    async fn a_delete_names_the_uid_and_the_version() {
+        let (_, body, outcome) =
+            refuse(500, |client, queue| async move { delete_child(&client, &queue).await }).await;
+        assert_eq!(body["preconditions"], json!({"uid": "uid-2", "resourceVersion": "7"}));
+        assert!(outcome.is_err());
+    }
+}

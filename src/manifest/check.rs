@@ -82,9 +82,10 @@ impl Checker {
         for declared in schema["x-kubernetes-validations"].as_array().into_iter().flatten() {
             let rule = declared["rule"].as_str().and_then(|cel| self.rules.get(cel));
             if let Some(rule) = rule.filter(|rule| !(rule.holds)(value)) {
+                // Two rules can share their CEL and differ in their words, so those come from the schema.
+                let message = declared["message"].as_str().unwrap_or_default();
                 mistakes.extend(
-                    culprits(schema, rule, value)
-                        .map(|path| Mistake { path, message: rule.message.to_owned() }),
+                    culprits(schema, rule, value).map(|path| Mistake { path, message: message.to_owned() }),
                 );
             }
         }

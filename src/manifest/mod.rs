@@ -7,8 +7,6 @@ mod check;
 mod facts;
 mod objects;
 mod source;
-#[cfg(test)]
-mod tests;
 mod yaml;
 
 pub use facts::{apply_facts, read_facts};

@@ -40,16 +40,13 @@ impl Cluster {
         await_ready(&mut answers);
         let config: Value =
             serde_saphyr::from_str(&std::fs::read_to_string(dir.path().join("kubeconfig")).unwrap()).unwrap();
-        let certificates = reqwest::Certificate::from_pem_bundle(
-            &std::fs::read(dir.path().join("certs/apiserver.crt")).unwrap(),
-        );
         Self {
             server: config["clusters"][0]["cluster"]["server"].as_str().unwrap().to_owned(),
             token: config["users"][0]["user"]["token"].as_str().unwrap().to_owned(),
             script,
             answers,
             kubectl: tool("kubectl"),
-            http: http_client().tls_certs_only(certificates.unwrap()).build().unwrap(),
+            http: http_client().tls_certs_only(certificates(dir.path())).build().unwrap(),
             dir,
         }
     }
@@ -65,8 +62,20 @@ impl Cluster {
         self.dir.path()
     }
 
+    pub fn certificates(&self) -> Vec<reqwest::Certificate> {
+        certificates(self.dir())
+    }
+
     pub fn kubeconfig(&self) -> PathBuf {
         self.dir().join("kubeconfig")
+    }
+
+    /// Another kubeconfig in the cluster's folder: for another user, or through a proxy.
+    pub fn write_kubeconfig(&self, name: &str, server: &str, token: &str) -> PathBuf {
+        let original = std::fs::read_to_string(self.kubeconfig()).unwrap();
+        let path = self.dir().join(format!("{name}.kubeconfig"));
+        std::fs::write(&path, original.replace(&self.server, server).replace(&self.token, token)).unwrap();
+        path
     }
 
     pub fn stop_api_server(&mut self) {
@@ -154,6 +163,10 @@ impl Cluster {
         });
         counts.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap() as u64).sum()
     }
+}
+
+fn certificates(dir: &Path) -> Vec<reqwest::Certificate> {
+    reqwest::Certificate::from_pem_bundle(&std::fs::read(dir.join("certs/apiserver.crt")).unwrap()).unwrap()
 }
 
 fn await_ready(answers: &mut impl BufRead) {

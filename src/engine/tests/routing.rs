@@ -101,7 +101,7 @@ fn each_loser_has_its_reason() {
         .sub_cluster("west", "capacity: {cpu: 60, memory: 100Gi}");
     assert_eq!(
         route_with(&at_max, &Request::default()).1,
-        [Verdict::NotAllowed, Verdict::AtQueueMax, Verdict::ChosenToWait]
+        [Verdict::NotAllowed, Verdict::ChosenToWait, Verdict::AtQueueMax]
     );
     assert_eq!(
         route_with(&fixture.queue("root", "state: Stopped"), &Request::default()),

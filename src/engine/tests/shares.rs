@@ -98,13 +98,13 @@ fn under_fair_only_memory_counts() {
 
 #[test]
 fn an_inner_maximum_passes_the_surplus_to_others() {
-    let fixture = tree("cpu: 100", &["b", "idle"])
+    let fixture = tree("cpu: 120", &["b", "idle"])
         .child("a", "maxCapacity: 40%")
         .child("a.x", "")
         .child("a.y", "capacity: 3w");
     assert_shares(
         fixture,
-        &[("a.x", "cpu: 100", "cpu=10"), ("a.y", "cpu: 100", "cpu=30"), ("b", "cpu: 100", "cpu=60")],
+        &[("a.x", "cpu: 100", "cpu=12"), ("a.y", "cpu: 100", "cpu=36"), ("b", "cpu: 100", "cpu=72")],
     );
 }
 

@@ -21,7 +21,7 @@ fn next_child(fixture: &Fixture) -> String {
 
 #[test]
 fn object_names_never_change_and_are_always_legal() {
-    assert_eq!(object_name("tenants", "J Müller"), "tenants.j-muller-PIN");
+    assert_eq!(object_name("tenants", "J Müller"), "tenants.j-muller-6cb85c38");
     let is_legal = rules::matcher(rules::OBJECT_NAME);
     for name in ["Ad_Hoc", "ad-hoc", "---", "名前", "🙂", &"x".repeat(512)] {
         let object = object_name(&format!("{}b", "a.".repeat(126)), name);

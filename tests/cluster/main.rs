@@ -1,0 +1,16 @@
+//! The CRDs and the controller, on a real etcd and kube-apiserver.
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    reason = "a helper fails its test by panicking"
+)]
+
+mod chart;
+mod federation;
+mod proxy;
+mod resilience;
+mod schema;
+mod settling;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,132 @@
+//! Stands between a controller and the real API server, to inject faults.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use axum::body::{Body, Bytes};
+use axum::extract::{Request, State};
+use axum::http::{Method, StatusCode};
+use axum::response::{IntoResponse, Response};
+use futures::StreamExt;
+use serde_json::json;
+use tokio::sync::watch;
+
+use crate::support::Cluster;
+
+pub struct Proxy {
+    pub kubeconfig: PathBuf,
+    shared: Arc<Shared>,
+    _runtime: tokio::runtime::Runtime,
+}
+
+struct Shared {
+    server: String,
+    token: String,
+    client: reqwest::Client,
+    faults: Mutex<Faults>,
+    watches: watch::Sender<Watches>,
+}
+
+#[derive(Default)]
+pub struct Faults {
+    /// The answers to the next writes.
+    pub refusals: VecDeque<u16>,
+    /// Requests whose path has this in it get a 500.
+    pub broken_path: Option<&'static str>,
+    /// How many writes of Queues and SubClusters have been passed on.
+    pub writes: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Watches {
+    /// A watch from an earlier era ends as expired.
+    era: u32,
+    /// Events are dropped.
+    is_deaf: bool,
+}
+
+impl Proxy {
+    pub fn start(cluster: &Cluster, token: &str) -> Self {
+        let client =
+            reqwest::Client::builder().no_proxy().tls_certs_only(cluster.certificates()).build().unwrap();
+        let shared = Shared {
+            server: cluster.server.clone(),
+            token: token.to_owned(),
+            client,
+            faults: Mutex::default(),
+            watches: watch::Sender::default(),
+        };
+        let shared = Arc::new(shared);
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let address = listener.local_addr().unwrap();
+        let app = axum::Router::new().fallback(forward).with_state(Arc::clone(&shared));
+        runtime.spawn(async { axum::serve(listener, app).await });
+        let kubeconfig = cluster.write_kubeconfig(
+            &format!("proxy-{}", address.port()),
+            &format!("http://{address}"),
+            "unused",
+        );
+        Self { kubeconfig, shared, _runtime: runtime }
+    }
+
+    pub fn faults(&self) -> std::sync::MutexGuard<'_, Faults> {
+        self.shared.faults.lock().unwrap()
+    }
+
+    /// The watches miss whatever `meanwhile` does, and then expire.
+    pub fn expire_watches(&self, meanwhile: impl FnOnce()) {
+        self.shared.watches.send_modify(|watches| watches.is_deaf = true);
+        meanwhile();
+        self.shared
+            .watches
+            .send_modify(|watches| *watches = Watches { era: watches.era + 1, is_deaf: false });
+    }
+}
+
+fn failure(code: u16, reason: &str) -> serde_json::Value {
+    json!({"kind": "Status", "apiVersion": "v1", "status": "Failure", "message": "injected", "reason": reason, "code": code})
+}
+
+async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Response {
+    let (parts, body) = request.into_parts();
+    let target = parts.uri.to_string();
+    let refusal = {
+        let mut faults = shared.faults.lock().unwrap();
+        let is_write = parts.method != Method::GET && target.contains("apportion.dev");
+        let refusal = faults.broken_path.filter(|path| target.contains(path)).map(|_| 500);
+        let refusal = refusal.or_else(|| is_write.then(|| faults.refusals.pop_front()).flatten());
+        faults.writes += usize::from(is_write && refusal.is_none());
+        refusal
+    };
+    if let Some(code) = refusal {
+        return (StatusCode::from_u16(code).unwrap(), axum::Json(failure(code, "Injected"))).into_response();
+    }
+
+    let mut upstream =
+        shared.client.request(parts.method, format!("{}{target}", shared.server)).bearer_auth(&shared.token);
+    for name in ["accept", "content-type"] {
+        upstream = parts
+            .headers
+            .get(name)
+            .into_iter()
+            .fold(upstream, |upstream, value| upstream.header(name, value));
+    }
+    let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else {
+        return StatusCode::BAD_REQUEST.into_response();
+    };
+    let Ok(answer) = upstream.body(body).send().await else { return StatusCode::BAD_GATEWAY.into_response() };
+    let (status, chunks) = (answer.status(), answer.bytes_stream());
+    if !target.contains("watch=true") {
+        return (status, Body::from_stream(chunks)).into_response();
+    }
+    let (mut eras, deafness) = (shared.watches.subscribe(), shared.watches.subscribe());
+    let era = eras.borrow().era;
+    let expired = Bytes::from(format!("{}\n", json!({"type": "ERROR", "object": failure(410, "Expired")})));
+    let chunks = chunks.filter(move |_| std::future::ready(!deafness.borrow().is_deaf));
+    let chunks =
+        chunks.take_until(async move { eras.wait_for(|watches| watches.era != era).await.map(drop) });
+    (status, Body::from_stream(chunks.chain(futures::stream::iter([Ok(expired)])))).into_response()
+}

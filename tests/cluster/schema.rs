@@ -1,0 +1,119 @@
+//! `plan` accepts and refuses what the API server does.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::support::{Cluster, QUEUES, SUB_CLUSTERS, apportion, queue, repository};
+
+struct Case {
+    manifest: String,
+    is_accepted: bool,
+    both_say: String,
+    plan_says: String,
+}
+
+fn corpus() -> Vec<Case> {
+    let parse = |(index, line): (usize, &str)| {
+        let (line, plan_says) = line.split_once(" || ").unwrap_or((line, ""));
+        let (line, both_say) = line.split_once(" | ").unwrap_or((line, ""));
+        let [kind, verdict, spec] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let manifest = format!(
+            "apiVersion: apportion.dev/v1alpha1\nkind: {kind}\nmetadata: {{name: line-{}}}\nspec: {spec}\n",
+            index + 1
+        );
+        Case {
+            manifest,
+            is_accepted: verdict == "ok",
+            both_say: both_say.to_owned(),
+            plan_says: plan_says.to_owned(),
+        }
+    };
+    let text = std::fs::read_to_string(repository("tests/data/corpus.txt")).unwrap();
+    let mut cases: Vec<Case> =
+        text.lines().enumerate().filter(|(_, line)| !line.starts_with('#')).map(parse).collect();
+    for (rest, is_accepted) in [
+        ("metadata: {name: no-spec}", true),
+        (
+            "metadata: {name: a, namespace: any, labels: {a/b: c}, annotations: {note: any text}}\nstatus: {}",
+            true,
+        ),
+        (
+            "metadata: {name: anchors}\nspec: {parent: r, partitions: {a: &half {capacity: 50%}, b: {<<: *half}}}",
+            true,
+        ),
+        ("metadata: {name: Capital}", false),
+        ("metadata: {name: under_score}", false),
+        ("metadata: {}", false),
+        ("metadata: {name: a, labels: {a: not a label}}", false),
+        ("metadata: {name: a, lables: {}}", false),
+        ("metadata: {name: a}\nparent: root", false),
+    ] {
+        let manifest = format!("apiVersion: apportion.dev/v1alpha1\nkind: Queue\n{rest}\n");
+        cases.push(Case { manifest, is_accepted, both_say: String::new(), plan_says: String::new() });
+    }
+    cases
+}
+
+/// kubectl turns the YAML into JSON, and the server judges that.
+fn ask_the_server(cluster: &Cluster, manifest: &str) -> Result<(), String> {
+    let outcome = cluster.kubectl(&["create", "--dry-run=server", "--validate=strict", "-f", "-"], manifest);
+    if outcome.code == 0 { Ok(()) } else { Err(outcome.stderr) }
+}
+
+#[test]
+fn the_schemas_hold_and_plan_agrees_with_them() {
+    let cluster = Cluster::start();
+    let mut disagreements = Vec::new();
+    for case in corpus() {
+        let (server, plan) = (
+            ask_the_server(&cluster, &case.manifest),
+            apportion(&["plan", "-f", "-", "-o", "json"], &case.manifest),
+        );
+        // The snippet below a message repeats the input, so only the messages count.
+        let messages: String = plan.stderr.lines().filter(|line| line.starts_with("error")).collect();
+        let is_right = match &server {
+            Ok(()) => case.is_accepted && plan.code < 2,
+            Err(refusal) => {
+                !case.is_accepted
+                    && plan.code == 2
+                    && refusal.contains(&case.both_say)
+                    && messages.contains(&case.both_say)
+                    && messages.contains(&case.plan_says)
+            }
+        };
+        if !is_right {
+            disagreements.push(format!("{}the server: {server:?}\nplan: {}", case.manifest, plan.stderr));
+        }
+    }
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+
+    a_parent_cannot_be_removed(&cluster);
+    an_object_is_not_ready_before_a_controller_has_seen_it(&cluster);
+    long_load_lists_fit_the_cost_of_the_rules(&cluster);
+    let manual = cluster.kubectl(&["explain", "aq.spec.capacity"], "").ok();
+    assert!(manual.contains("Default: 1w"), "{manual}");
+}
+
+fn a_parent_cannot_be_removed(cluster: &Cluster) {
+    cluster.apply(&queue("child", "parent: root"));
+    for patch in [json!({"spec": {"parent": null}}), json!({"spec": null})] {
+        let (code, answer) = cluster.request(Method::PATCH, &format!("{QUEUES}/child"), Some(&patch));
+        assert!(code == 422 && answer["message"].as_str().unwrap().contains("cannot be removed"), "{answer}");
+    }
+    let facts = cluster.dir().join("facts.json");
+    std::fs::write(&facts, cluster.facts()).unwrap();
+    let plan = apportion(&["plan", "-f", "-", "--facts", facts.to_str().unwrap()], &queue("child", ""));
+    assert!(plan.code == 2 && plan.stderr.contains("cannot be removed"), "{plan:?}");
+}
+
+fn an_object_is_not_ready_before_a_controller_has_seen_it(cluster: &Cluster) {
+    assert_eq!(cluster.queue("child")["status"], json!({"observedGeneration": -1}));
+}
+
+fn long_load_lists_fit_the_cost_of_the_rules(cluster: &Cluster) {
+    let load: Vec<Value> = (0..10_000)
+        .map(|index| json!({"queue": format!("root.q{index}"), "used": {"cpu": 1, "memory": "4Gi"}}))
+        .collect();
+    let spec = json!({"root": "root", "load": load});
+    cluster.create(SUB_CLUSTERS, &json!({"apiVersion": "apportion.dev/v1alpha1", "kind": "SubCluster", "metadata": {"name": "busy"}, "spec": spec}));
+}
