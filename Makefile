@@ -1,11 +1,27 @@
 # One command for each job, the same on a laptop and in CI. docs/development.md explains them.
-.PHONY: build test test-page test-yarn lint generate
+.PHONY: build test demo play image test-install test-page test-yarn lint generate bench
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
 
 build:
 	cargo build --locked --release
 
+demo:
+	cargo build --locked
+	scripts/demo.sh $(TARGET)/debug/apportion
+
+play:
+	cargo build --locked
+	scripts/demo.sh $(TARGET)/debug/apportion --stay
+
+image: build
+	scripts/image.sh $(TARGET)/release/apportion $(TARGET)/apportion.oci.tar
+
 test:
 	cargo test --locked
+
+test-install:
+	scripts/test-install.sh
 
 test-page:
 	cargo test --locked --test page

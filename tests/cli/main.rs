@@ -9,6 +9,11 @@
 mod diff;
 mod explain;
 mod generated;
+mod gitops;
+mod input;
+mod layout;
+mod packaging;
+mod route;
 #[path = "../support/mod.rs"]
 mod support;
 mod table;

@@ -1,0 +1,26 @@
+{{- if and .Values.rbac.create (or .Values.rbac.nodes .Values.rbac.kueue) }}
+{{- $name := print (include "apportion.fullname" .) "-backend" }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "apportion.labels" . | nindent 4 }}
+rules:
+# Capacity is the sum of what nodes can allocate.
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list, watch]
+{{- if .Values.rbac.kueue }}
+# Pending load.
+- apiGroups: [kueue.x-k8s.io]
+  resources: [workloads]
+  verbs: [list, watch]
+# Used load, and the objects that enforce the tree.
+- apiGroups: [kueue.x-k8s.io]
+  resources: [resourceflavors, cohorts, clusterqueues, localqueues]
+  verbs: [list, watch, create, patch, delete]
+{{- end }}
+---
+{{ include "apportion.binding" (dict "top" . "kind" "ClusterRole" "name" $name) }}
+{{- end }}
