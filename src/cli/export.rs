@@ -30,6 +30,9 @@ enum Scheduler {
     /// YARN's capacity-scheduler.xml
     #[value(name = "capacity-scheduler")]
     Capacity,
+    /// YARN's fair-scheduler.xml
+    #[value(name = "fair-scheduler")]
+    Fair,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
@@ -43,6 +46,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let (tree, member) = choose(&planned.plan, arguments.sub_cluster.as_deref())?;
     let exported = match arguments.to {
         Scheduler::Capacity => convert::capacity::export(tree, member),
+        Scheduler::Fair => convert::fair::export(tree, member),
     };
     let Exported { text, unexpressed } =
         exported.map_err(|cause| anyhow!("{cause}; add a SubCluster, or pass --capacity or --facts"))?;

@@ -9,6 +9,7 @@
 
 pub mod capacity;
 mod drafts;
+pub mod fair;
 mod keys;
 mod numbers;
 mod outline;
@@ -69,6 +70,7 @@ fn read(
             let document = xml::parse(source, options.folder, problems)?;
             match document.name.as_str() {
                 "configuration" => properties::from_xml(&document, problems),
+                "allocations" => return fair::import(&document, problems),
                 other => {
                     let message = format!("<{other}> is neither <configuration> nor <allocations>");
                     return Err(error(&document.location, message));

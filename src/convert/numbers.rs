@@ -1,5 +1,9 @@
 //! Numbers as Java reads them, and YARN's names and units for resources.
 
+use std::collections::BTreeSet;
+
+use crate::api::Shares;
+use crate::engine::Partition;
 use crate::units::{MAX_AMOUNT, Percent, Quantity, ResourceName, Unit, Weight};
 
 /// Java's parsers also take a suffix, as in `0.5f`.
@@ -64,9 +68,19 @@ pub fn in_yarn(resource: &ResourceName, quantity: Quantity) -> u64 {
     quantity.amount(resource.unit()) / step(resource)
 }
 
-/// Memory, vcores, then the others by name.
-pub fn yarn_order(resource: &ResourceName) -> (bool, bool, ResourceName) {
-    (*resource != ResourceName::MEMORY, *resource != ResourceName::CPU, resource.clone())
+/// Memory, vcores, then the others that the partition has or, while that is unknown, that the shares name.
+pub fn resources<'a>(
+    partition: Option<&Partition>,
+    shares: impl Iterator<Item = &'a Shares>,
+) -> Vec<ResourceName> {
+    let others: BTreeSet<&ResourceName> = match partition {
+        Some(partition) => partition.resources.iter().collect(),
+        None => shares.flat_map(|shares| shares.resources.keys()).collect(),
+    };
+    [ResourceName::MEMORY, ResourceName::CPU]
+        .into_iter()
+        .chain(others.into_iter().cloned().filter(is_extra))
+        .collect()
 }
 
 /// Whether it is neither cpu nor memory.

@@ -1,8 +1,8 @@
-//! The queues of a tree that a scheduler's configuration lists.
+//! The queues of a tree that a scheduler's configuration lists, and their figures there.
 
 use crate::api::{Pool, Settings};
-use crate::engine::{self, NodeId, ROOT, Tree};
-use crate::units::Percent;
+use crate::engine::{self, NodeId, Partition, ROOT, Table, Tree};
+use crate::units::{Percent, ResourceName};
 
 pub struct Outline<'a> {
     tree: &'a Tree,
@@ -30,8 +30,7 @@ impl<'a> Outline<'a> {
         let spec = member.map(|member| &tree.members[member].object.spec);
         let mut pools = spec.into_iter().flat_map(|spec| spec.partitions.values().chain([&spec.pool]));
         let is_adjusted = pools.any(|pool: &Pool| !pool.reserved.is_empty());
-        let is_shut_out = |member| (0..tree.nodes.len()).any(|node| tree.weight(node, member).is_none());
-        let needs_amounts = tree.members.len() > 1 || is_adjusted || member.is_some_and(is_shut_out);
+        let needs_amounts = is_adjusted || member.is_some_and(|member| !has_whole_tree(tree, member));
         Self { tree, is_listed, needs_amounts }
     }
 
@@ -87,4 +86,38 @@ impl<'a> Outline<'a> {
 pub fn own_am_share(settings: &Settings, partition: &str) -> Option<Percent> {
     let in_partition = settings.partitions.get(partition);
     in_partition.and_then(|shares| shares.max_am_share).or(settings.shares.max_am_share)
+}
+
+fn has_whole_tree(tree: &Tree, member: usize) -> bool {
+    tree.members.len() == 1 && (0..tree.nodes.len()).all(|node| tree.weight(node, member).is_some())
+}
+
+/// The sub-cluster's slices.
+#[derive(Clone, Copy)]
+pub struct Figures<'a> {
+    pub partition: &'a Partition,
+    guaranteed: &'a Table,
+    max: &'a Table,
+}
+
+impl<'a> Figures<'a> {
+    /// `None` where the sub-cluster has no capacity.
+    pub fn new(tree: &'a Tree, member: Option<usize>, partition: &str) -> Option<Self> {
+        let (partition, member) = (tree.partition(partition)?, member?);
+        let site = partition.site(member).filter(|site| site.capacity.iter().any(|amount| *amount > 0))?;
+        let (guaranteed, max) = if has_whole_tree(tree, member) {
+            (&partition.guaranteed, &partition.max)
+        } else {
+            (&site.guaranteed, &site.max)
+        };
+        Some(Self { partition, guaranteed, max })
+    }
+
+    pub fn guaranteed(&self, node: NodeId, resource: &ResourceName) -> u64 {
+        self.partition.resource(resource).map_or(0, |index| self.guaranteed.get(node, index))
+    }
+
+    pub fn max(&self, node: NodeId, resource: &ResourceName) -> u64 {
+        self.partition.resource(resource).map_or(0, |index| self.max.get(node, index))
+    }
 }

@@ -8,11 +8,14 @@
 
 mod diff;
 mod explain;
+mod export;
 mod generated;
 mod gitops;
+mod import;
 mod input;
 mod layout;
 mod packaging;
+mod recorded;
 mod route;
 #[path = "../support/mod.rs"]
 mod support;

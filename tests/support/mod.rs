@@ -10,13 +10,14 @@
 mod cluster;
 mod command;
 mod controller;
+mod planned;
 mod statuses;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 #[allow(unused_imports, reason = "each test program uses a part")]
-pub use {cluster::*, command::*, controller::*, statuses::*};
+pub use {cluster::*, command::*, controller::*, planned::*, statuses::*};
 
 /// A path in the checkout.
 pub fn repository(path: &str) -> PathBuf {

@@ -8,6 +8,7 @@
 
 mod connect;
 mod enforce;
+mod export;
 mod federation;
 mod gateway;
 mod observe;

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::super::claim::{Claim, NOTHING, PerResource};
 use crate::api::{DEFAULT_PARTITION, MAX_PARTITIONS, Settings};
 use crate::convert::numbers;
-use crate::engine::{NodeId, Partition, Resolved, Table, TemplateKind, Tree};
+use crate::convert::outline::Figures;
+use crate::engine::{NodeId, Partition, Resolved, TemplateKind, Tree};
 use crate::units::{Bound, ResourceName};
 
 pub struct Area<'a> {
@@ -17,24 +18,6 @@ pub struct Area<'a> {
     pub figures: Option<Figures<'a>>,
     /// What is to be written for each queue. One that is kept out of a label has none.
     pub claims: Vec<Option<Claim>>,
-}
-
-/// The sub-cluster's slices.
-#[derive(Clone, Copy)]
-pub struct Figures<'a> {
-    pub partition: &'a Partition,
-    pub guaranteed: &'a Table,
-    pub max: &'a Table,
-}
-
-impl Figures<'_> {
-    pub fn guaranteed(&self, node: NodeId, resource: &ResourceName) -> u64 {
-        self.partition.resource(resource).map_or(0, |index| self.guaranteed.get(node, index))
-    }
-
-    pub fn max(&self, node: NodeId, resource: &ResourceName) -> u64 {
-        self.partition.resource(resource).map_or(0, |index| self.max.get(node, index))
-    }
 }
 
 /// A label that has no nodes at the moment keeps its keys, unless it is another sub-cluster's.
@@ -53,29 +36,9 @@ pub fn all(tree: &Tree, member: Option<usize>) -> Vec<Area<'_>> {
 
     let area = |name| {
         let partition = tree.partition(name);
-        let figures = partition.zip(member).and_then(|(partition, member)| {
-            let site =
-                partition.site(member).filter(|site| site.capacity.iter().any(|amount| *amount > 0))?;
-            let is_alone =
-                tree.members.len() == 1 && (0..tree.nodes.len()).all(|it| tree.weight(it, member).is_some());
-            let tables = if is_alone {
-                (&partition.guaranteed, &partition.max)
-            } else {
-                (&site.guaranteed, &site.max)
-            };
-            Some(Figures { partition, guaranteed: tables.0, max: tables.1 })
-        });
-        let mut resources = BTreeSet::from([ResourceName::MEMORY, ResourceName::CPU]);
-        match figures {
-            Some(figures) => resources.extend(figures.partition.resources.iter().cloned()),
-            None => {
-                let shares =
-                    settings().flat_map(|it| it.partitions.get(name).into_iter().chain([&it.shares]));
-                resources.extend(shares.flat_map(|shares| shares.resources.keys().cloned()));
-            }
-        }
-        let mut resources: Vec<_> = resources.into_iter().collect();
-        resources.sort_by_key(numbers::yarn_order);
+        let figures = Figures::new(tree, member, name);
+        let shares = settings().flat_map(|it| it.partitions.get(name).into_iter().chain([&it.shares]));
+        let resources = numbers::resources(figures.map(|it| it.partition), shares);
         let mut area = Area { name, resources, partition, figures, claims: Vec::new() };
         for node in &tree.nodes {
             let is_open = node.parent.is_none_or(|parent| area.claims[parent].is_some());

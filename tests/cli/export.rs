@@ -1,0 +1,153 @@
+//! `apportion export` to YARN's schedulers, and the keys that are passed on to them.
+
+use std::collections::BTreeMap;
+
+use crate::support::{Outcome, apportion, queue, sub_cluster};
+
+const CLUSTER: &str = "root: root, capacity: {cpu: 10, memory: 1000Mi}";
+const VECTOR: &str = "yarn: {globalProperties: {legacy-queue-mode.enabled: 'false'}}";
+
+fn tree(root: &str, a: &str, b: &str) -> String {
+    queue("root", root)
+        + &queue("a", &format!("parent: root, {a}"))
+        + &queue("b", &format!("parent: root, {b}"))
+}
+
+fn export(scheduler: &str, manifests: &str, more: &[&str]) -> Outcome {
+    apportion(&[&["export", "--to", scheduler, "-f", "-"], more].concat(), manifests)
+}
+
+fn keys(manifests: &str, more: &[&str]) -> BTreeMap<String, String> {
+    let text = export("capacity-scheduler", manifests, more).ok();
+    let document = roxmltree::Document::parse(&text).unwrap();
+    let texts =
+        |tag| document.descendants().filter(move |it| it.has_tag_name(tag)).map(|it| it.text().unwrap());
+    texts("name")
+        .map(|name| name.replace("yarn.scheduler.capacity.", ""))
+        .zip(texts("value").map(str::to_owned))
+        .collect()
+}
+
+#[test]
+fn shares_stay_as_written_where_yarn_gets_the_same_figures() {
+    for (root, a, b, expected) in [
+        ("", "capacity: 40%", "capacity: 60%", "40"),
+        ("", "capacity: 3w", "", "3w"),
+        (VECTOR, "capacity: 25%", "", "25"),
+        (VECTOR, "resources: {memory: {capacity: 100Mi}}", "", "[memory=100,vcores=1w]"),
+        ("", "capacity: 25%", "", "[memory=250,vcores=2]"),
+        ("", "capacity: 25%", "capacity: 25%", "[memory=250,vcores=2]"),
+        ("", "minCapacity: 80%", "", "[memory=800,vcores=8]"),
+        (VECTOR, "", "maxCapacity: 10%", "[memory=900,vcores=9]"),
+        (VECTOR, "resources: {memory: {capacity: 0%}}", "", "[memory=1,vcores=5]"),
+    ] {
+        assert_eq!(
+            keys(&(tree(root, a, b) + &sub_cluster("c", CLUSTER)), &[])["root.a.capacity"],
+            expected,
+            "{a}; {b}"
+        );
+    }
+}
+
+#[test]
+fn each_of_several_sub_clusters_gets_its_slice() {
+    let manifests = tree("", "subClusters: [{name: east}]", "")
+        + &sub_cluster("east", CLUSTER)
+        + &sub_cluster("west", CLUSTER);
+    assert_eq!(keys(&manifests, &["--sub-cluster", "east"])["root.a.capacity"], "[memory=1000,vcores=10]");
+    assert_eq!(
+        keys(&manifests, &["--sub-cluster", "west"])["root.a.maximum-capacity"],
+        "[memory=1,vcores=1]"
+    );
+    assert!(export("capacity-scheduler", &manifests, &[]).stderr.contains("one of east, west"));
+    assert!(
+        export("fair-scheduler", &manifests, &["--sub-cluster", "est"])
+            .stderr
+            .contains("did you mean \"east\"")
+    );
+}
+
+#[test]
+fn nothing_is_written_that_would_be_wrong() {
+    let unknown = export("capacity-scheduler", &tree("", "capacity: 25%", ""), &[]);
+    assert!(
+        unknown.code == 2 && unknown.stdout.is_empty() && unknown.stderr.contains("--capacity"),
+        "{unknown:?}"
+    );
+    let broken = export("fair-scheduler", &(tree("", "", "") + &queue("c", "parent: gone")), &[]);
+    assert!(broken.code == 1 && broken.stdout.is_empty(), "{broken:?}");
+}
+
+#[test]
+fn inherited_settings_reach_each_leaf_and_no_leaf_is_left_without_applications() {
+    let manifests = tree("", "capacity: 100%, maxAMShare: 30%, state: Stopped", "capacity: 0%")
+        + &queue("c", "parent: a");
+    let keys = keys(&manifests, &[]);
+    assert_eq!(keys["root.a.c.maximum-am-resource-percent"], "0.3");
+    assert_eq!(keys["root.a.c.state"], "STOPPED");
+    assert_eq!(keys["root.b.maximum-applications"], "10000");
+}
+
+#[test]
+fn what_cannot_be_expressed_is_said() {
+    for (scheduler, root, a, words) in [
+        ("capacity-scheduler", "", "queueName: 'x,y'", "no comma in a name"),
+        ("capacity-scheduler", VECTOR, "resources: {cpu: {maxCapacity: 0}}", "takes 0 for no limit"),
+        (
+            "capacity-scheduler",
+            "",
+            "yarn: {properties: {allowPreemptionFrom: 'false'}}",
+            "of the FairScheduler",
+        ),
+        ("fair-scheduler", "", "state: Stopped", "cannot stop a queue"),
+        ("fair-scheduler", "", "limits: {userLimitFactor: 2}", "maxRunningApplications alone"),
+    ] {
+        let outcome = export(scheduler, &(tree(root, a, "") + &sub_cluster("c", CLUSTER)), &["--strict"]);
+        assert!(
+            outcome.code == 1 && !outcome.stdout.is_empty() && outcome.stderr.contains(words),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn users_text_stays_text() {
+    let text = " </value></aclSubmitApps><queue name=\"x\"/> &amp; ]]>\r\n";
+    let root = "yarn: {globalProperties: {queuePlacementPolicy: '</queuePlacementPolicy><queue name=\"x\"/><queuePlacementPolicy>'}}";
+    let manifests = tree(
+        root,
+        &format!("queueName: '<\"&>', yarn: {{properties: {{acl_submit_applications: {text:?}}}}}"),
+        "",
+    );
+    assert_eq!(keys(&manifests, &[])["root.<\"&>.acl_submit_applications"], text);
+
+    let fair = export("fair-scheduler", &manifests, &[]).ok();
+    let document = roxmltree::Document::parse(&fair).unwrap();
+    assert_eq!(
+        document.descendants().filter_map(|it| it.attribute("name")).collect::<Vec<_>>(),
+        ["root", "<\"&>", "b"]
+    );
+    assert_eq!(
+        document.descendants().find(|it| it.has_tag_name("aclSubmitApps")).unwrap().text(),
+        Some(text)
+    );
+}
+
+#[test]
+fn keys_that_apportion_computes_are_refused() {
+    for (field, key, code) in [
+        ("properties", "capacity", 2),
+        ("properties", "child.state", 2),
+        ("properties", "auto-queue-creation-v2.leaf-template.priority", 2),
+        ("properties", "minResources", 2),
+        ("globalProperties", "root.a.priority", 2),
+        ("globalProperties", "maximum-applications", 2),
+        ("properties", "user-settings.etl.weight", 0),
+        ("properties", "average-capacity", 0),
+        ("globalProperties", "user.etl.max-parallel-apps", 0),
+    ] {
+        let outcome =
+            apportion(&["plan", "-f", "-"], &queue("root", &format!("yarn: {{{field}: {{{key}: '1'}}}}")));
+        assert_eq!((outcome.code, outcome.stderr.contains("apportion computes")), (code, code == 2), "{key}");
+    }
+}
