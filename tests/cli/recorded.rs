@@ -20,12 +20,13 @@ const DEPARTURES: [(&str, &str); 9] = [
     ("minimums-oversubscribed", "YARN grants them all"),
 ];
 
-/// The cases in which import follows YARN rather than the file's words, and says so.
-const FOLLOWED: [(&str, &str); 5] = [
+/// The cases in which import keeps to YARN's figures, and has something to say of that.
+const FOLLOWED: [(&str, &str); 6] = [
     ("vector-zero-memory-and-zero-max", "YARN guarantees nothing at all"),
     ("vector-zero-memory-and-zero-max", "YARN takes it for the parent's"),
     ("absolute-with-percent-max", "YARN ignores a percentage"),
     ("percent-with-absolute-max", "YARN ignores amounts"),
+    ("maximums-percent", "up to a millionth of the cluster"),
     ("minimum-above-maximum", "raised to it"),
 ];
 

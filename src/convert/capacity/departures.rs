@@ -92,6 +92,7 @@ pub fn find(model: &Model<'_>, starved: &BTreeSet<usize>) -> Vec<Remark> {
     for (index, queue) in model.queues.iter().enumerate() {
         finder.check_kinds(index);
         finder.check_template(queue);
+        finder.check_applications(queue);
         if starved.contains(&index) {
             let note = "YARN derives a limit of 0 applications for a leaf with no guarantee, or a tiny one, so such \
                         leaves get limits.maxApplications: 0; remove that to open them";
@@ -218,6 +219,15 @@ impl Finder<'_> {
             let message = "mix kinds of capacity, among themselves or with their parent. YARN refuses that in legacy \
                            mode; apportion serves amounts, then percentages, then weights";
             self.warn(format!("{}.{QUEUES}", queue.path), message);
+        }
+    }
+
+    fn check_applications(&mut self, queue: &Queue<'_>) {
+        let differs = |claim: &Claim| claim.capacity.uniform().is_none();
+        if self.model.is_memory_only && queue.meaning.claims.values().any(differs) {
+            let note = "where a queue has more of the vcores than of the memory, YARN's default calculator derives its \
+                        limit on applications from memory; apportion's status derives it from the larger share";
+            self.note(format!("{}.{CAPACITY}", queue.path), note);
         }
     }
 

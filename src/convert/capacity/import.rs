@@ -18,7 +18,7 @@ use crate::convert::Problems;
 use crate::convert::drafts::{self, Draft};
 use crate::convert::properties::Entry;
 use crate::engine::Resolved;
-use crate::manifest::{Location, Problem, Source};
+use crate::manifest::{Location, Problem, Severity, Source};
 use crate::units::{Bound, Percent};
 
 const EXPIRY: &str = "auto-queue-creation-v2.queue-expiration-time";
@@ -31,7 +31,7 @@ pub(in crate::convert) fn import(
 ) -> Result<Vec<Draft>, Problem> {
     let config: Config = entries.iter().map(|(key, entry)| (key.clone(), entry.value.clone())).collect();
     let mut model = read::read(&config);
-    if model.queues[0].is_leaf() {
+    if model.queues[0].is_leaf() && model.remarks.iter().all(|remark| remark.severity != Severity::Error) {
         let message = format!(
             "there are no queues here, as nothing sets {PREFIX}root.{QUEUES}; expected capacity-scheduler.xml, \
              fair-scheduler.xml, key=value lines, or JSON from EMR, Ambari or /scheduler-conf"

@@ -9,6 +9,8 @@ mod import;
 mod read;
 mod render;
 mod respell;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 

@@ -30,7 +30,7 @@ struct Importer<'a> {
     max: Option<(Limit, &'a Element)>,
     /// Those beyond cpu and memory that some limit names.
     extra_resources: BTreeSet<ResourceName>,
-    has_noted_minimums: bool,
+    notes: BTreeSet<&'static str>,
 }
 
 pub(in crate::convert) fn import(document: &Element, problems: &mut Problems) -> Result<Vec<Draft>, Problem> {
@@ -52,7 +52,7 @@ pub(in crate::convert) fn import(document: &Element, problems: &mut Problems) ->
         max_running: None,
         max: None,
         extra_resources: names.filter(numbers::is_extra).collect(),
-        has_noted_minimums: false,
+        notes: BTreeSet::new(),
     };
     importer.read_defaults(&allocations.defaults)?;
 
@@ -116,7 +116,7 @@ impl<'a> Importer<'a> {
         } else if let Some((_, element)) = max.filter(|_| shares != Shares::default()) {
             let note = "where the cluster is larger than the root's maximum, YARN's steady shares still divide all of it; \
                         apportion divides the maximum";
-            self.problems.add(Severity::Note, &element.location, note);
+            self.note(element, note);
         }
         let is_idle = |it: &&Element| {
             queue.parent.is_none() && (it.name != "weight" || numbers::float(&it.text) != Some(1.0))
@@ -185,7 +185,7 @@ impl<'a> Importer<'a> {
         shares.max_capacity = Some(general).filter(|percent| *percent != Percent::ALL);
 
         let all = named.keys().chain(own.fractions.0.keys()).chain(&own.capped).chain(&self.extra_resources);
-        let mut is_inexact = false;
+        let (mut is_inexact, mut steps) = (false, Vec::new());
         for resource in all.cloned().collect::<BTreeSet<_>>() {
             let above = own.fractions.0.get(&resource).copied().unwrap_or(own.fractions.1);
             let fraction = named.get(&resource).copied().unwrap_or(rest);
@@ -195,7 +195,16 @@ impl<'a> Importer<'a> {
                 shares.resources.entry(resource.clone()).or_default().max_capacity =
                     Some(Bound::Percent(percent));
             }
+            steps.push((fraction, above));
             own.fractions.0.insert(resource, fraction.min(above));
+        }
+        let is_rounded = |(own, above): (f64, f64)| {
+            own < above && (numbers::fraction(relative(own, above)) * above - own).abs() > 1e-12
+        };
+        if is_rounded((others, own.fractions.1)) || steps.into_iter().any(is_rounded) {
+            let note = "a percentage of the cluster becomes one of the parent's maximum, with four decimals, so it may \
+                        differ from YARN's by up to a millionth of the cluster";
+            self.note(element, note);
         }
         own.fractions.1 = own.fractions.1.min(others);
         if is_inexact {
@@ -227,11 +236,9 @@ impl<'a> Importer<'a> {
                 own.max_capacity = own.min_capacity;
                 raised.push(resource.to_string());
             }
-            if !std::mem::replace(&mut self.has_noted_minimums, true) {
-                let note = "on a cluster too small for the minimums, YARN grants them all, even above a parent's share or a \
-                            percentage maximum; apportion shrinks them to fit";
-                self.problems.add(Severity::Note, &element.location, note);
-            }
+            let note = "on a cluster too small for the minimums, YARN grants them all, even above a parent's share or a \
+                        percentage maximum; apportion shrinks them to fit";
+            self.note(element, note);
         }
         if !raised.is_empty() {
             let message = format!(
@@ -265,6 +272,13 @@ impl<'a> Importer<'a> {
         };
         let template = Some(template).filter(|template| *template != Settings::default());
         Some(Box::new(AutoCreate { on_demand: true, template, ..AutoCreate::default() }))
+    }
+
+    /// Says it once.
+    fn note(&mut self, element: &Element, note: &'static str) {
+        if self.notes.insert(note) {
+            self.problems.add(Severity::Note, &element.location, note);
+        }
     }
 
     fn refuse<T>(&mut self, element: &Element, expected: &str) -> Option<T> {

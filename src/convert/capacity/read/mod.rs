@@ -179,9 +179,8 @@ impl<'a> Reader<'a> {
             let keys = std::mem::take(&mut self.model.queues[index].keys);
             let parent = self.model.queues[index].parent;
             accesses.push(parent.and_then(|parent| self.access(&keys, &accesses[parent])));
-            let (meaning, auto) = self.read_queue(index, &keys, &accesses[index]);
-            let queue = &mut self.model.queues[index];
-            (queue.keys, queue.meaning, queue.auto) = (keys, meaning, auto);
+            self.read_queue(index, &keys, &accesses[index]);
+            self.model.queues[index].keys = keys;
         }
         (0..self.model.queues.len()).for_each(|parent| self.normalise(parent));
     }

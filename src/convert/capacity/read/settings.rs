@@ -5,7 +5,7 @@ use super::super::{
     MAX_APPLICATIONS, MAX_CAPACITY, MAX_RUNNING, Mode, ORDERING, QUEUES, STATE, USER_FACTOR, USER_SHARE,
     in_partition, list, orders_applications, split_label,
 };
-use super::{Access, Auto, Defaults, Keys, Meaning, Reader, Value, templates};
+use super::{Access, Defaults, Keys, Meaning, Reader, Value, templates};
 use crate::api::{DEFAULT_PARTITION, Limits, rules};
 use crate::convert::{keys, numbers};
 use crate::units::Percent;
@@ -49,21 +49,13 @@ pub struct Role<'k, 'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn read_queue(
-        &mut self,
-        index: usize,
-        keys: &Keys<'a>,
-        access: &Access<'a>,
-    ) -> (Meaning, Option<Auto>) {
+    pub(super) fn read_queue(&mut self, index: usize, keys: &Keys<'a>, access: &Access<'a>) {
         let creation = self.creation(index, keys);
         let queue = &self.model.queues[index];
         let is_leaf = queue.children.is_empty() && creation.is_none();
         let role = Role { parent: queue.parent, access, defaults: is_leaf.then_some(self.model.defaults) };
-        let mut meaning = self.meaning(keys, &role);
-        // Templates read the claims of their parent.
-        std::mem::swap(&mut self.model.queues[index].meaning, &mut meaning);
-        let auto = creation.map(|is_managed| self.auto(index, keys, access, is_managed));
-        (std::mem::take(&mut self.model.queues[index].meaning), auto)
+        self.model.queues[index].meaning = self.meaning(keys, &role);
+        self.model.queues[index].auto = creation.map(|is_managed| self.auto(index, keys, access, is_managed));
     }
 
     pub(super) fn meaning(&mut self, keys: &Keys<'a>, role: &Role<'_, 'a>) -> Meaning {
