@@ -107,6 +107,16 @@ impl Problems {
         self.add(Severity::Warning, location, message);
     }
 
+    /// An ACL is passed on as it is, so a space pasted from a web page would stay unseen.
+    fn check_acl(&mut self, location: &Location, key: &str, value: &str) {
+        if keys::keeps_spaces(key) && value.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+            self.warn(
+                location,
+                format!("{key} has a no-break or other special space, which YARN takes for part of a name"),
+            );
+        }
+    }
+
     fn has_error(&self) -> bool {
         self.0.iter().any(|problem| problem.severity == Severity::Error)
     }

@@ -136,6 +136,7 @@ pub fn settle(entries: Vec<Entry>, problems: &mut Problems) -> BTreeMap<String, 
     // Hadoop takes an empty value for none.
     let is_set = |entry: &Entry| !entry.value.is_empty();
     for entry in entries.into_iter().filter(is_set) {
+        problems.check_acl(&entry.location, &entry.key, &entry.value);
         let earlier = last.get(&entry.key);
         if let Some(earlier) = earlier.filter(|earlier| earlier.value != entry.value) {
             let winner = if earlier.is_final { "that one is final, and wins" } else { "this later one wins" };

@@ -101,6 +101,7 @@ fn each_quirk_is_a_warning_at_its_line() {
     for (key, words) in [
         ("root.a.maximum-capcity=50", "did you mean maximum-capacity?"),
         ("root.a.acl_submit_jobs=*", "did you mean acl_submit_applications?"),
+        ("root.a.acl_submit_applications=\u{a0}ops", "special space"),
         ("root.c.capacity=5", "root.queues does not list c"),
         ("default.minimum-user-limit-percent=100", "nothing in Apache Hadoop reads it"),
         ("root.a.capacity=40.0", "is set twice"),

@@ -147,7 +147,8 @@ impl ResourceManager {
     pub fn get(&self, path: &str) -> Value {
         let request = self.http.get(format!("{}/ws/v1/cluster/{path}?user.name=yarn", self.url()));
         let text = request.header("Accept", "application/json").send().unwrap().text().unwrap();
-        serde_json::from_str(&text).unwrap_or_else(|_| panic!("{path}: {text}"))
+        // Below a parent without a guarantee, YARN writes a bare NaN.
+        serde_json::from_str(&text.replace("\":NaN", "\":null")).unwrap_or_else(|_| panic!("{path}: {text}"))
     }
 
     /// Changes the configuration as an administrator would, with the inside of a `sched-conf` element.

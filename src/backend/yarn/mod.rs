@@ -7,6 +7,7 @@
 mod client;
 mod compare;
 mod credentials;
+mod finite;
 mod layout;
 mod leftovers;
 mod mutation;

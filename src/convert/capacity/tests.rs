@@ -21,7 +21,7 @@ fn changes(manifests: &str, live: &Config) -> Vec<String> {
     let plan = crate::engine::plan(&manifest::read(&[Source::new("", manifests)]).unwrap().snapshot);
     let tree = &plan.trees[0];
     let mode = Mode::set_in(live).unwrap_or(Mode::Legacy);
-    let next = respell(&render(tree, tree.member("c"), mode).unwrap().config, live);
+    let next = respell(&render(tree, tree.member("c"), mode, None).unwrap().config, live);
     let set = next
         .iter()
         .filter(|(key, value)| live.get(*key) != Some(value))

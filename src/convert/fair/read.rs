@@ -186,6 +186,7 @@ fn set<'a>(
         name => name,
     };
     let text = if keys::keeps_spaces(name) { &element.text } else { element.text.trim() };
+    problems.check_acl(&element.location, name, text);
     if !computed.contains(&name) && !passed.contains(&name) {
         let known = [&OF_FILE[..], keys::FAIR_GLOBAL, &OF_QUEUE, keys::FAIR_QUEUE];
         let hint = match known.iter().position(|names| names.contains(&name)) {

@@ -1,0 +1,31 @@
+<?xml version="1.0"?>
+<configuration>
+  <property>
+    <name>yarn.scheduler.capacity.resource-calculator</name>
+    <value>org.apache.hadoop.yarn.util.resource.DominantResourceCalculator</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.queues</name>
+    <value>Analytics,web</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.Analytics.capacity</name>
+    <value>60</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.Analytics.maximum-capacity</name>
+    <value>80</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.Analytics.acl_submit_applications</name>
+    <value> analysts</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.web.capacity</name>
+    <value>40</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.web.user-limit-facter</name>
+    <value>2</value>
+  </property>
+</configuration>
