@@ -4,6 +4,7 @@
 //! when to look and when to write, and [`Target`] says what is wanted, what is held and what may be removed.
 
 mod driver;
+pub mod kubernetes;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,8 @@ use crate::status::EnforcementState;
 pub async fn follow(object: &SubCluster, context: Context, link: Link) {
     if let Some(spec) = &object.spec.yarn {
         driver::drive(yarn::Yarn::new(spec, context), link).await;
+    } else if object.spec.kubernetes.is_some() {
+        driver::drive(kubernetes::Kubernetes::new(context, link.view.clone()), link).await;
     }
 }
 

@@ -1,0 +1,145 @@
+//! A rise in capacity counts at once, and a drop only when it has lasted: Kueue may evict on a drop.
+//!
+//! What counts is the most that each partition had during the last `shrinkAfter`. So a node that flaps changes
+//! nothing, and one that replaces another is not counted beside it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::amounts::raise;
+use super::nodes::Census;
+use crate::api::{Pool, SubCluster};
+use crate::units::{Bound, MAX_AMOUNT, ResourceName, Resources};
+
+type Capacity = BTreeMap<String, Resources>;
+
+#[derive(Default)]
+pub struct Damper {
+    last: Option<Census>,
+    /// Earlier capacities, each with the time at which it was first seen to have ended.
+    earlier: Vec<(Capacity, Instant)>,
+}
+
+impl Damper {
+    pub fn follow(&mut self, object: &SubCluster, census: Census, delay: Duration, now: Instant) -> Capacity {
+        let last =
+            self.last.take().unwrap_or_else(|| Census { capacity: stored(object), ..Census::default() });
+        if last.capacity != census.capacity {
+            self.earlier.push((last.capacity, now));
+        }
+        self.earlier.retain(|(_, ended)| now.duration_since(*ended) < delay);
+        // A node that went to another partition would count in both.
+        for (name, node) in last.nodes.iter() {
+            if census.nodes.get(name).is_some_and(|moved| moved.partition != node.partition) {
+                let totals = self
+                    .earlier
+                    .iter_mut()
+                    .filter_map(|(capacity, _)| capacity.get_mut(node.partition.as_str()));
+                totals.for_each(|total| total.subtract(&node.capacity));
+            }
+        }
+        let mut counted = census.capacity.clone();
+        for (partition, total) in &mut counted {
+            self.earlier
+                .iter()
+                .filter_map(|(capacity, _)| capacity.get(partition))
+                .for_each(|earlier| raise(total, earlier));
+        }
+        self.last = Some(census);
+        counted
+    }
+}
+
+/// What the nodes had before a restart, as far as the status tells. A new spec is followed at once.
+fn stored(object: &SubCluster) -> Capacity {
+    let status =
+        object.status.as_ref().filter(|status| status.observed_generation == object.metadata.generation);
+    let recall = |(partition, pool): (&str, &Pool)| {
+        let counted = status?.partitions.get(partition)?.capacity.iter();
+        let observed = counted
+            .filter(|(name, amount)| {
+                pool.capacity.find(name).is_none() && *amount > pool.min_capacity.get(name)
+            })
+            .map(|(name, amount)| (name.clone(), before_reserving(pool, name, amount)));
+        Some((partition.to_owned(), observed.collect()))
+    };
+    object.spec.pools().filter_map(recall).collect()
+}
+
+/// The least capacity of which `reserved` leaves this much.
+fn before_reserving(pool: &Pool, resource: &ResourceName, left: u64) -> u64 {
+    match pool.reserved.get(resource) {
+        None => left,
+        Some(Bound::Amount(quantity)) => left.saturating_add(quantity.amount(resource.unit())),
+        Some(Bound::Percent(percent)) => {
+            let whole = u128::from(crate::units::Percent::SCALE);
+            let kept = whole.saturating_sub(percent.millionths().into()).max(1);
+            (u128::from(left) * whole).div_ceil(kept).min(MAX_AMOUNT.into()) as u64
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::super::nodes::Node;
+    use super::*;
+
+    /// Each step is a time in seconds, and nodes of 10 CPUs as `name:partition`. Returns the CPUs of `default`.
+    fn follow(object: &str, steps: &[(u64, &str)]) -> Vec<u64> {
+        let object: SubCluster = serde_saphyr::from_str(object).unwrap();
+        let (mut damper, start) = (Damper::default(), Instant::now());
+        let step = |&(seconds, nodes): &(u64, &str)| {
+            let mut census = Census {
+                capacity: [("default".to_owned(), Resources::default())].into(),
+                ..Census::default()
+            };
+            for (name, partition) in
+                nodes.split(' ').map(|node| node.split_once(':').unwrap_or((node, "default")))
+            {
+                let node = Node { partition: partition.into(), capacity: "cpu=10".parse().unwrap() };
+                census.capacity.entry(partition.to_owned()).or_default().add(&node.capacity);
+                Arc::make_mut(&mut census.nodes).insert(name.to_owned(), Arc::new(node));
+            }
+            let now = start + Duration::from_secs(seconds);
+            damper.follow(&object, census, Duration::from_secs(60), now)["default"].get(&ResourceName::CPU)
+                / 1000
+        };
+        steps.iter().map(step).collect()
+    }
+
+    const NEW: &str = "{metadata: {}, spec: {root: root}}";
+
+    #[test]
+    fn a_rise_counts_at_once_and_a_drop_when_it_has_lasted() {
+        assert_eq!(
+            follow(NEW, &[(0, "a"), (1, "a b"), (500, "a"), (559, "a"), (560, "a")]),
+            [10, 20, 20, 20, 10]
+        );
+    }
+
+    #[test]
+    fn a_flapping_node_changes_nothing() {
+        assert_eq!(follow(NEW, &[(0, "a b"), (50, "a"), (100, "a b"), (150, "a"), (200, "a b")]), [20; 5]);
+    }
+
+    #[test]
+    fn no_node_counts_twice() {
+        assert_eq!(follow(NEW, &[(0, "a b"), (1, "a"), (2, "a c")]), [20; 3]);
+        assert_eq!(follow(NEW, &[(0, "a b"), (1, "a b:gpu")]), [20, 10]);
+    }
+
+    #[test]
+    fn a_restart_does_not_hurry_a_drop() {
+        for (reserved, left) in [("0", 20), ("5", 15), ("10%", 18)] {
+            let object = format!(
+                "{{metadata: {{generation: 1}}, spec: {{root: root, reserved: {{cpu: '{reserved}'}}}}, \
+                 status: {{observedGeneration: 1, partitions: {{default: {{capacity: {{cpu: {left}}}}}}}}}}}"
+            );
+            assert_eq!(follow(&object, &[(0, "a"), (60, "a")]), [20, 10]);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Which ResourceFlavor stands for each partition.
+
+use std::collections::BTreeMap;
+
+use smol_str::SmolStr;
+
+use super::holder::Holder;
+use super::objects::{Flavor, Kind, Live, Taint};
+use super::{State, names};
+use crate::api::{DEFAULT_PARTITION, Kind as _, PoolNodes};
+use crate::backend::Target;
+
+const PARTITION_TAINT: &str = "apportion.dev/partition";
+
+#[derive(Debug)]
+pub struct Choice<'a> {
+    pub partition: &'a str,
+    pub name: SmolStr,
+    pub flavor: Flavor,
+    /// Somebody else made it, and it is never written.
+    pub is_borrowed: bool,
+}
+
+/// One for each partition, in the order in which Kueue is to try them: work takes the first that it tolerates.
+///
+/// Running work is charged to a flavor by name. So where the tree's ClusterQueues already use a flavor with a
+/// partition's `nodeLabels`, as adopted ones do, that one stands for the partition.
+pub fn choose<'a>(target: &Target<'a>, state: &State) -> Vec<Choice<'a>> {
+    let (object, owner) = (target.object(), names::label(target.object().name()));
+    let mut in_use = in_use(target, state);
+    let mut choices = Vec::new();
+    for (partition, pool) in object.spec.pools() {
+        let own = SmolStr::new(names::flavor(object.name(), partition));
+        let is_identified = partition == DEFAULT_PARTITION || !pool.nodes.node_labels.is_empty();
+        let theirs = |name: &str| {
+            let live = state.flavors.get(name)?;
+            (is_identified && !live.belongs_to(&owner) && live.fields.node_labels == pool.nodes.node_labels)
+                .then_some(&live.fields)
+        };
+        let candidates = in_use.iter().filter(|(name, _)| **name == own || theirs(name).is_some());
+        let best =
+            candidates.max_by_key(|(name, is_busy)| (**is_busy, **name == own)).map(|(name, _)| name.clone());
+        let name = best.unwrap_or_else(|| own.clone());
+        in_use.remove(&name);
+        let borrowed = theirs(&name).filter(|_| name != own).cloned();
+        let is_borrowed = borrowed.is_some();
+        choices.push(Choice {
+            partition,
+            name,
+            flavor: borrowed.unwrap_or_else(|| flavor(partition, &pool.nodes)),
+            is_borrowed,
+        });
+    }
+    choices.sort_by_key(|choice| match choice.partition {
+        DEFAULT_PARTITION => 1,
+        _ if choice.is_open() => 2,
+        _ => 0,
+    });
+    choices
+}
+
+impl Choice<'_> {
+    /// Whether work may use it without a toleration.
+    pub fn is_open(&self) -> bool {
+        self.flavor.barriers().next().is_none()
+    }
+}
+
+/// The flavors that the tree's ClusterQueues list, and whether work holds any of each.
+fn in_use(target: &Target<'_>, state: &State) -> BTreeMap<SmolStr, bool> {
+    let leaves = target.tree.nodes.iter().filter(|node| node.is_leaf());
+    let named = leaves.filter_map(|node| state.holder(Kind::ClusterQueue, names::holder(node)));
+    let owner = names::label(target.object().name());
+    let is_own = |live: &&Live<Holder>| live.belongs_to(&owner);
+    let mut flavors = BTreeMap::new();
+    for live in named.chain(state.holders().filter(is_own)) {
+        live.fields.quotas.iter().for_each(|quota| _ = flavors.entry(quota.flavor.clone()).or_insert(false));
+        flavors.extend(live.activity.reserved.iter().map(|(name, _)| (name.clone(), true)));
+    }
+    flavors
+}
+
+fn flavor(partition: &str, nodes: &PoolNodes) -> Flavor {
+    let given = nodes.node_taints.iter().map(|taint| Taint {
+        key: taint.key.as_str().into(),
+        value: taint.value.as_deref().unwrap_or_default().into(),
+        effect: format!("{:?}", taint.effect).into(),
+    });
+    let guard = (nodes.node_taints.is_empty() && partition != DEFAULT_PARTITION).then(|| Taint {
+        key: PARTITION_TAINT.into(),
+        // A partition's name may end in a character that a taint's value may not.
+        value: partition.trim_end_matches(['-', '_', '.']).into(),
+        effect: "NoSchedule".into(),
+    });
+    Flavor { node_labels: nodes.node_labels.clone(), node_taints: given.chain(guard).collect() }
+}

@@ -1,0 +1,298 @@
+//! What each object should become, given what exists: what is wanted, held, in the way, or left over.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use serde_json::Value;
+
+use super::flavors::{self, Choice};
+use super::holder::Holder;
+use super::objects::{Change, Flavor, Kind, Live, LocalQueue, OWNER_LABEL, Owned, manifest};
+use super::render::{self, Renderer};
+use super::{State, names};
+use crate::api::{DEFAULT_PARTITION, Kind as _};
+use crate::backend::{Difference, Obstacle, Retirement, Target, abridge};
+use crate::engine::{NodeId, ROOT};
+use crate::status::EnforcementState;
+
+pub struct Goal<'a> {
+    pub target: &'a Target<'a>,
+    pub state: &'a State,
+    /// The value of [`OWNER_LABEL`].
+    pub owner: String,
+    /// These three hold only what differs.
+    pub flavors: Vec<Change<'a, Flavor>>,
+    /// The tree's, parents first, and then the leftovers.
+    pub holders: Vec<Change<'a, Holder>>,
+    pub local_queues: Vec<Change<'a, LocalQueue>>,
+    /// The leaves whose ClusterQueues follow the tree.
+    pub leaves: Vec<NodeId>,
+    pub obstacles: Vec<Obstacle>,
+    pub waiting: Vec<String>,
+    pub leftovers: BTreeSet<String>,
+    unenforced: Vec<String>,
+}
+
+/// The queue that asks for each holder.
+type Claims<'a> = HashMap<(Kind, &'a str), NodeId>;
+
+impl<'a> Goal<'a> {
+    pub fn new(target: &'a Target<'a>, state: &'a State) -> Self {
+        let mut goal = Self {
+            target,
+            state,
+            owner: names::label(target.object().name()),
+            flavors: Vec::new(),
+            holders: Vec::new(),
+            local_queues: Vec::new(),
+            leaves: Vec::new(),
+            obstacles: Vec::new(),
+            waiting: Vec::new(),
+            leftovers: BTreeSet::new(),
+            unenforced: render::advice(target.tree).map(str::to_owned).collect(),
+        };
+        let choices = flavors::choose(target, state);
+        let renderer = Renderer::new(target, state, &choices);
+        let claims = goal.want_holders(&renderer);
+        goal.retire_holders(&claims, &renderer.uncounted_flavor);
+        goal.want_flavors(&choices, &renderer.uncounted_flavor);
+        goal.check_work(&choices, &renderer.uncounted_flavor);
+        goal.keep_to_budget(&renderer);
+        goal.want_local_queues();
+        let owner = &goal.owner;
+        goal.holders.retain(|change| change.is_needed(owner));
+        goal.flavors.retain(|change| change.is_needed(owner));
+        goal
+    }
+
+    pub fn root(&self) -> &'a str {
+        names::holder(&self.target.tree.nodes[ROOT])
+    }
+
+    pub fn conflict(&mut self, stops_everything: bool, message: String) {
+        self.obstacles.push(Obstacle { state: EnforcementState::Conflict, message, stops_everything });
+    }
+
+    /// Whether an object may be written. If not, that is reported.
+    pub fn may_take<T: Owned>(&mut self, live: &Live<T>, stops_everything: bool) -> bool {
+        let way_out = match &live.owner {
+            Some(owner) if *owner == self.owner => return true,
+            None if self.target.object().spec.adopt => return true,
+            None => {
+                "apportion did not write it. Set spec.adopt to take it over, or use another name".to_owned()
+            }
+            Some(other) => format!(
+                "it belongs to the SubCluster {other}. If that one is gone, remove the label {OWNER_LABEL} and set spec.adopt"
+            ),
+        };
+        self.conflict(
+            stops_everything,
+            format!("{} {} is in the way: {way_out}.", live.fields.kind(), live.key),
+        );
+        false
+    }
+
+    /// A held family's parent holds what its children leave, so it stands still with them.
+    fn is_frozen(&self, node: NodeId) -> bool {
+        let tree = self.target.tree;
+        !tree.held.is_empty() && tree.lineage(node).any(|node| tree.held.contains_key(&node))
+    }
+
+    fn want_holders(&mut self, renderer: &Renderer<'_>) -> Claims<'a> {
+        let (tree, mut claims) = (self.target.tree, Claims::default());
+        for (id, node) in tree.nodes.iter().enumerate() {
+            let name = names::holder(node);
+            for mut holder in renderer.holders(id) {
+                let (kind, now) = (holder.kind(), self.state.holder(holder.kind(), name));
+                if let Some(other) = claims.insert((kind, name), id) {
+                    let (first, second) = (&tree.nodes[other].path, &node.path);
+                    self.conflict(
+                        true,
+                        format!("{first} and {second} both ask for {kind} {name}. Change kueue.name on one."),
+                    );
+                    continue;
+                }
+                // Members of a Cohort that is in the way would share its quota.
+                if self.is_frozen(id) || now.is_some_and(|live| !self.may_take(live, kind == Kind::Cohort)) {
+                    continue;
+                }
+                if now.is_some_and(|live| live.is_deleting) {
+                    self.waiting.push(format!(
+                        "{kind} {name} is being deleted, and is made anew when its work has ended"
+                    ));
+                    continue;
+                }
+                if let Some(live) = now {
+                    keep_adopted_selector(&mut holder, live);
+                }
+                self.leaves.extend((kind == Kind::ClusterQueue).then_some(id));
+                self.holders.push(Change { key: name.to_owned(), now, then: Some(holder) });
+            }
+        }
+        claims
+    }
+
+    fn retire_holders(&mut self, claims: &Claims<'_>, uncounted_flavor: &str) {
+        let (state, root) = (self.state, self.root());
+        let parents: HashSet<&str> =
+            state.holders().filter_map(|live| live.fields.parent.as_deref()).collect();
+        for live in state.holders() {
+            let (kind, name, path) = (live.fields.kind(), live.key.as_str(), &live.fields.path);
+            if !live.belongs_to(&self.owner) || claims.contains_key(&(kind, name)) {
+                continue;
+            }
+            self.leftovers.insert(format!("{path} ({kind} {name})"));
+            let cohort = |name: &'a str| claims.get(&(Kind::Cohort, name)).map(|&node| (name, node));
+            // A leaf that became a parent drains under its own Cohort, and so under its maximum.
+            let home = cohort(name).or_else(|| cohort(live.fields.parent.as_deref()?));
+            let is_drained = match kind {
+                Kind::Cohort => !parents.contains(name),
+                _ => live.fields.is_stopped() && live.activity.workloads == 0 && !live.activity.is_behind,
+            };
+            let retirement = self.target.retirement(path, is_drained);
+            if retirement == Retirement::Hold || self.is_frozen(home.map_or(ROOT, |(_, node)| node)) {
+                continue;
+            }
+            if live.is_deleting || (retirement == Retirement::Drain && kind == Kind::ClusterQueue) {
+                self.waiting.push(format!("{kind} {name} is draining"));
+            }
+            if live.is_deleting {
+                continue;
+            }
+            let stays = live.fields.parent.as_deref().filter(|parent| state.cohorts.contains_key(*parent));
+            let parent = home.map(|(name, _)| name).or(stays).unwrap_or(root);
+            let retired = retire(&live.fields, uncounted_flavor, retirement != Retirement::Keep)
+                .under(Some(parent.to_owned()));
+            // Kueue ignores edits to what is being deleted, so its quota goes first.
+            let is_removed = retirement == Retirement::Remove && retired == live.fields;
+            self.holders.push(Change {
+                key: live.key.clone(),
+                now: Some(live),
+                then: (!is_removed).then_some(retired),
+            });
+        }
+    }
+
+    fn want_flavors(&mut self, choices: &[Choice<'_>], uncounted_flavor: &str) {
+        for choice in
+            choices.iter().filter(|choice| choice.is_open() && choice.partition != DEFAULT_PARTITION)
+        {
+            self.unenforced.push(format!(
+                "keeping other work out of {}, as ResourceFlavor {} has no nodeTaints",
+                choice.partition, choice.name
+            ));
+        }
+        if self.is_frozen(ROOT) {
+            return;
+        }
+        let own = choices
+            .iter()
+            .filter(|choice| !choice.is_borrowed)
+            .map(|choice| (choice.name.as_str(), choice.flavor.clone()));
+        let mut needed: HashSet<&str> = HashSet::default();
+        for (name, flavor) in own.chain([(uncounted_flavor, Flavor::default())]) {
+            let now = self.state.flavors.get(name).map(AsRef::as_ref);
+            needed.insert(name);
+            if now.is_none_or(|live| self.may_take(live, true)) {
+                self.flavors.push(Change { key: name.to_owned(), now, then: Some(flavor) });
+            }
+        }
+        needed.extend(
+            self.state.holders().flat_map(|live| &live.fields.quotas).map(|quota| quota.flavor.as_str()),
+        );
+        let unused = self.state.flavors.values().filter(|live| {
+            live.belongs_to(&self.owner) && !live.is_deleting && !needed.contains(live.key.as_str())
+        });
+        self.flavors.extend(unused.map(|live| Change::delete(live)));
+    }
+
+    /// Work that is charged to a flavor outside the tree would no longer count against any quota.
+    fn check_work(&mut self, choices: &[Choice<'_>], uncounted_flavor: &str) {
+        let is_known =
+            |flavor: &str| flavor == uncounted_flavor || choices.iter().any(|choice| choice.name == flavor);
+        let stray = self.holders.iter().filter_map(|change| change.now).find_map(|live| {
+            live.activity
+                .reserved
+                .iter()
+                .find(|(flavor, _)| !is_known(flavor))
+                .map(|(flavor, _)| (&live.key, flavor))
+        });
+        if let Some((name, flavor)) = stray {
+            self.conflict(
+                true,
+                format!(
+                    "ClusterQueue {name} runs work in ResourceFlavor {flavor}, which stands for no partition. Give a \
+                     partition that flavor's nodeLabels, or let that work end."
+                ),
+            );
+        }
+    }
+
+    pub fn difference(mut self) -> Difference {
+        let owner = &self.owner;
+        let flavors = self.flavors.iter().map(|change| change.describe(owner));
+        let holders = self.holders.iter().map(|change| change.describe(owner));
+        let changes = flavors
+            .chain(holders)
+            .chain(self.local_queues.iter().map(|change| change.describe(owner)))
+            .collect();
+        self.obstacles.sort_by_key(|obstacle| !obstacle.stops_everything);
+        let messages: Vec<String> =
+            self.obstacles.iter().map(|obstacle| obstacle.message.trim_end_matches('.').to_owned()).collect();
+        let obstacle = self
+            .obstacles
+            .into_iter()
+            .next()
+            .map(|first| Obstacle { message: format!("{}.", abridge(&messages)), ..first });
+        Difference {
+            changes,
+            waiting: self.waiting,
+            leftovers: self.leftovers.into_iter().collect(),
+            unenforced: self.unenforced,
+            obstacle,
+        }
+    }
+
+    /// Every object that is to be written, whole.
+    pub fn manifests(&self) -> Vec<Value> {
+        fn all<T: Owned>(changes: &[Change<'_, T>], owner: &str) -> Vec<Value> {
+            changes
+                .iter()
+                .filter_map(|change| Some(manifest(&change.key, change.then.as_ref()?, owner)))
+                .collect()
+        }
+        [
+            all(&self.flavors, &self.owner),
+            all(&self.holders, &self.owner),
+            all(&self.local_queues, &self.owner),
+        ]
+        .concat()
+    }
+}
+
+/// Those who could submit to a ClusterQueue before it was adopted still can, until the tree says who may.
+fn keep_adopted_selector(wanted: &mut Holder, live: &Live<Holder>) {
+    if let (Some(gate), Some(old)) = (&mut wanted.gate, &live.fields.gate)
+        && gate.selector.is_null()
+        && !old.selector.is_null()
+        && (old.keeps_selector || live.owner.is_none())
+    {
+        (gate.selector, gate.keeps_selector) = (old.selector.clone(), true);
+    }
+}
+
+/// Without a guarantee. A ClusterQueue can still borrow up to its last maximum, and a Cohort limits nothing.
+fn retire(holder: &Holder, uncounted_flavor: &str, is_stopped: bool) -> Holder {
+    let mut retired = holder.clone();
+    match &mut retired.gate {
+        Some(gate) => gate.is_stopped |= is_stopped,
+        None => retired.quotas.clear(),
+    }
+    for index in 0..retired.quotas.len() {
+        if retired.quotas[index].flavor != uncounted_flavor {
+            retired.cut(index, 0);
+            retired.quotas[index].lending_limit = None;
+        }
+    }
+    retired
+}

@@ -1,0 +1,291 @@
+//! A holder of quota: a Cohort or a ClusterQueue.
+
+use kube::ResourceExt;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use smol_str::SmolStr;
+
+use super::super::amounts::AnyQuantity;
+use super::super::cache::Wire;
+use super::super::nodes::Condition;
+use super::objects::{Activity, Kind, Live, Owned};
+use crate::units::{ResourceName, Resources};
+
+const PATH_ANNOTATION: &str = "apportion.dev/path";
+/// On an adopted ClusterQueue, for as long as the tree sets no `namespaceSelector` for it.
+const OWN_SELECTOR_ANNOTATION: &str = "apportion.dev/keeps-namespace-selector";
+pub const NEVER: SmolStr = SmolStr::new_inline("Never");
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Holder {
+    /// The queue's path, by which it is known after it has left the tree.
+    pub path: String,
+    /// The name of a Cohort.
+    pub parent: Option<String>,
+    /// Ordered as in `resourceGroups`.
+    pub quotas: Vec<Quota>,
+    /// `None` for a Cohort.
+    pub gate: Option<Gate>,
+}
+
+/// One resource of one flavor.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Quota {
+    pub group: usize,
+    pub flavor: SmolStr,
+    pub resource: ResourceName,
+    pub nominal: u64,
+    pub borrowing_limit: Option<u64>,
+    /// apportion sets none: quota that is not lent is admitted even while others have filled the cluster.
+    pub lending_limit: Option<u64>,
+}
+
+/// Whose work a ClusterQueue admits.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Gate {
+    /// Null admits no namespace.
+    pub selector: Value,
+    pub keeps_selector: bool,
+    pub reclaim: SmolStr,
+    pub is_stopped: bool,
+}
+
+impl Holder {
+    pub fn quota(&self, like: &Quota) -> Option<&Quota> {
+        self.quotas.iter().find(|quota| quota.resource == like.resource && quota.flavor == like.flavor)
+    }
+
+    pub fn nominal(&self, like: &Quota) -> u64 {
+        self.quota(like).map_or(0, |quota| quota.nominal)
+    }
+
+    /// Kueue refuses a borrowing limit where there is nobody to borrow from.
+    pub fn under(mut self, parent: Option<String>) -> Self {
+        if parent.is_none() {
+            self.quotas.iter_mut().for_each(|quota| quota.borrowing_limit = None);
+        }
+        Self { parent, ..self }
+    }
+
+    /// Lowers a nominal quota. A ClusterQueue keeps its maximum, by borrowing the difference.
+    pub fn cut(&mut self, index: usize, most: u64) {
+        let quota = &mut self.quotas[index];
+        let cut = quota.nominal.saturating_sub(most);
+        quota.nominal -= cut;
+        if self.gate.is_some() {
+            quota.borrowing_limit = quota.borrowing_limit.map(|limit| limit.saturating_add(cut));
+        }
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.gate.as_ref().is_some_and(|gate| gate.is_stopped)
+    }
+
+    fn resource_groups(&self) -> Vec<Value> {
+        let resource = |quota: &Quota| {
+            let quantity = |amount| json!(quota.resource.unit().quantity(amount));
+            let mut entry = json!({"name": quota.resource, "nominalQuota": quantity(quota.nominal)});
+            for (field, limit) in
+                [("borrowingLimit", quota.borrowing_limit), ("lendingLimit", quota.lending_limit)]
+            {
+                if let Some(limit) = limit {
+                    entry[field] = quantity(limit);
+                }
+            }
+            entry
+        };
+        let group = |quotas: &[Quota]| {
+            let flavors = || quotas.chunk_by(|a, b| a.flavor == b.flavor);
+            let covered: Vec<_> = flavors().take(1).flatten().map(|quota| &quota.resource).collect();
+            let flavor = |quotas: &[Quota]| json!({"name": quotas[0].flavor, "resources": Value::from_iter(quotas.iter().map(resource))});
+            json!({"coveredResources": covered, "flavors": Value::from_iter(flavors().map(flavor))})
+        };
+        self.quotas.chunk_by(|a, b| a.group == b.group).map(group).collect()
+    }
+
+    fn quota_changes(&self, before: &Self) -> Vec<String> {
+        let changes = self.quotas.iter().filter_map(|quota| {
+            let (name, old) = (format!("{} in {}", quota.resource, quota.flavor), before.quota(quota));
+            let show = |amount: u64| quota.resource.unit().quantity(amount).to_string();
+            let limit = |limit: Option<u64>| limit.map_or_else(|| "none".to_owned(), show);
+            match old {
+                None => Some(format!("add {name}")),
+                Some(old) if old.nominal != quota.nominal => {
+                    Some(format!("{name} from {} to {}", show(old.nominal), show(quota.nominal)))
+                }
+                Some(old) if old.borrowing_limit != quota.borrowing_limit => Some(format!(
+                    "borrowingLimit of {name} from {} to {}",
+                    limit(old.borrowing_limit),
+                    limit(quota.borrowing_limit)
+                )),
+                Some(_) => None,
+            }
+        });
+        let changes: Vec<String> = changes.collect();
+        if changes.is_empty() && self.quotas != before.quotas {
+            vec!["resourceGroups".to_owned()]
+        } else {
+            changes
+        }
+    }
+}
+
+impl Owned for Holder {
+    fn kind(&self) -> Kind {
+        if self.gate.is_some() { Kind::ClusterQueue } else { Kind::Cohort }
+    }
+
+    fn json(&self) -> Value {
+        let (mut annotations, mut spec) = (json!({PATH_ANNOTATION: self.path}), json!({}));
+        if let Some(parent) = &self.parent {
+            spec[if self.gate.is_some() { "cohortName" } else { "parentName" }] = json!(parent);
+        }
+        if !self.quotas.is_empty() {
+            spec["resourceGroups"] = self.resource_groups().into();
+        }
+        if let Some(gate) = &self.gate {
+            spec["preemption"] = json!({"reclaimWithinCohort": gate.reclaim});
+            spec["stopPolicy"] = if gate.is_stopped { "Hold" } else { "None" }.into();
+            if !gate.selector.is_null() {
+                spec["namespaceSelector"] = gate.selector.clone();
+            }
+            if gate.keeps_selector {
+                annotations[OWN_SELECTOR_ANNOTATION] = "true".into();
+            }
+        }
+        json!({"metadata": {"annotations": annotations}, "spec": spec})
+    }
+
+    fn changes_from(&self, before: &Self) -> Vec<String> {
+        let mut changes = Vec::new();
+        if let (Some(gate), Some(old)) = (&self.gate, &before.gate) {
+            if gate.is_stopped != old.is_stopped {
+                changes.push(if gate.is_stopped { "stop" } else { "resume" }.to_owned());
+            }
+            if gate.selector != old.selector {
+                changes.push("namespaceSelector".to_owned());
+            }
+            if gate.reclaim != old.reclaim {
+                changes.push(format!("reclaim from {} to {}", old.reclaim, gate.reclaim));
+            }
+        }
+        if self.parent != before.parent {
+            changes.push(
+                self.parent
+                    .as_ref()
+                    .map_or("make it the root".to_owned(), |parent| format!("move under {parent}")),
+            );
+        }
+        changes.extend(self.quota_changes(before));
+        changes
+    }
+
+    fn summary(&self) -> String {
+        format!("for {}", self.path)
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Spec {
+    #[serde(alias = "cohortName")]
+    parent_name: Option<String>,
+    resource_groups: Vec<Group>,
+    namespace_selector: Value,
+    preemption: Value,
+    stop_policy: Option<SmolStr>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+struct Group {
+    flavors: Vec<FlavorEntry>,
+}
+
+/// In a spec or in a status.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+struct FlavorEntry {
+    name: SmolStr,
+    resources: Vec<ResourceEntry>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ResourceEntry {
+    name: ResourceName,
+    #[serde(default)]
+    nominal_quota: AnyQuantity,
+    borrowing_limit: Option<AnyQuantity>,
+    lending_limit: Option<AnyQuantity>,
+    #[serde(default)]
+    total: AnyQuantity,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Status {
+    flavors_reservation: Vec<FlavorEntry>,
+    reserving_workloads: i64,
+    conditions: Vec<Condition>,
+}
+
+impl Holder {
+    pub fn read(kind: Kind, object: Wire<Spec, Status>) -> Option<Live<Self>> {
+        let path = object.annotations().get(PATH_ANNOTATION).cloned().unwrap_or_default();
+        let keeps_selector = object.annotations().contains_key(OWN_SELECTOR_ANNOTATION);
+        let spec = object.spec.unwrap_or_default();
+        let quotas = spec.resource_groups.iter().enumerate().flat_map(|(group, entry)| {
+            entry.flavors.iter().flat_map(move |flavor| {
+                flavor.resources.iter().map(move |entry| entry.quota(group, &flavor.name))
+            })
+        });
+        let gate = (kind == Kind::ClusterQueue).then(|| Gate {
+            selector: spec.namespace_selector,
+            keeps_selector,
+            reclaim: spec.preemption["reclaimWithinCohort"].as_str().map_or(NEVER, SmolStr::new),
+            is_stopped: spec.stop_policy.is_some_and(|policy| policy != "None"),
+        });
+        let parent = spec.parent_name.filter(|name| !name.is_empty());
+        let activity = object.status.unwrap_or_default().activity(object.metadata.generation);
+        Some(Live {
+            activity,
+            ..Live::new(object.metadata, Self { path, parent, quotas: quotas.collect(), gate })
+        })
+    }
+}
+
+impl ResourceEntry {
+    fn quota(&self, group: usize, flavor: &SmolStr) -> Quota {
+        let amount = |quantity: AnyQuantity| quantity.amount(&self.name);
+        Quota {
+            group,
+            flavor: flavor.clone(),
+            resource: self.name.clone(),
+            nominal: amount(self.nominal_quota),
+            borrowing_limit: self.borrowing_limit.map(amount),
+            lending_limit: self.lending_limit.map(amount),
+        }
+    }
+}
+
+impl Status {
+    fn activity(self, generation: Option<i64>) -> Activity {
+        let reserved = self.flavors_reservation.into_iter().map(|flavor| {
+            let totals =
+                flavor.resources.iter().map(|entry| (entry.name.clone(), entry.total.amount(&entry.name)));
+            (flavor.name, totals.filter(|(_, total)| *total > 0).collect::<Resources>())
+        });
+        let seen = self
+            .conditions
+            .iter()
+            .find(|condition| condition.kind == "Active")
+            .and_then(|active| active.generation);
+        Activity {
+            reserved: reserved.filter(|(_, totals)| !totals.is_empty()).collect(),
+            workloads: self.reserving_workloads.try_into().unwrap_or(0),
+            // One that was never edited has no earlier state that Kueue could still be using.
+            is_behind: seen.unwrap_or(1) < generation.unwrap_or(1),
+        }
+    }
+}

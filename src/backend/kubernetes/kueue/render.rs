@@ -1,0 +1,237 @@
+//! The Cohort or ClusterQueue that each queue asks for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+use smol_str::SmolStr;
+
+use super::super::amounts::is_extended;
+use super::flavors::Choice;
+use super::holder::{Gate, Holder, Quota};
+use super::objects::Kind;
+use super::{State, names};
+use crate::api::{self, Kind as _, Reclaim, Selector, Settings};
+use crate::backend::Target;
+use crate::engine::{Node, NodeId, ROOT, Site, Tree};
+use crate::units::{ResourceName, Unit};
+
+/// Kueue's limit for one resource group.
+const MAX_COVERED: usize = 64;
+/// What any Pod may ask for. Other uncounted resources are covered once work asks for them.
+const COMMON_RESOURCES: [&str; 3] = ["ephemeral-storage", "hugepages-1Gi", "hugepages-2Mi"];
+const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+pub struct Renderer<'a> {
+    tree: &'a Tree,
+    state: &'a State,
+    /// The first resource group: every counted resource in every partition's flavor.
+    columns: Vec<Column<'a>>,
+    /// The flavor of the second group, in which nothing is limited.
+    pub uncounted_flavor: SmolStr,
+    /// By ClusterQueue, the resources that its waiting work asks for.
+    asked: BTreeMap<&'a str, BTreeSet<&'a ResourceName>>,
+}
+
+struct Column<'a> {
+    flavor: SmolStr,
+    resource: ResourceName,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    /// With the resource's number.
+    Counted(&'a Site, usize),
+    /// The partition's nodes lack it.
+    Absent,
+    /// Every node has it, and only other partitions count it.
+    Unlimited,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(target: &Target<'a>, state: &'a State, flavors: &[Choice<'_>]) -> Self {
+        let (tree, resources) = (target.tree, counted(target, state));
+        let column = |choice: &Choice<'_>, resource: &ResourceName| {
+            let partition =
+                tree.partition(choice.partition).filter(|partition| !partition.resources.is_empty());
+            let source = match partition
+                .and_then(|partition| Some((partition.site(target.member)?, partition.resource(resource))))
+            {
+                Some((site, Some(index))) => Source::Counted(site, index),
+                Some((_, None)) if !is_extended(resource) => Source::Unlimited,
+                _ => Source::Absent,
+            };
+            Column { flavor: choice.name.clone(), resource: resource.clone(), source }
+        };
+        let columns = flavors
+            .iter()
+            .flat_map(|choice| resources.iter().map(|resource| column(choice, resource)))
+            .collect();
+        let mut asked = BTreeMap::<_, BTreeSet<_>>::new();
+        for (queue, workload) in state.waiting_by_queue() {
+            asked
+                .entry(queue)
+                .or_default()
+                .extend(workload.pod_sets.iter().flat_map(|pods| pods.request.names()));
+        }
+        Self {
+            tree,
+            state,
+            columns,
+            uncounted_flavor: names::uncounted_flavor(target.object().name()).into(),
+            asked,
+        }
+    }
+
+    /// The most that all nominal quota may add up to, by flavor and resource.
+    pub fn budget(&self) -> BTreeMap<(SmolStr, ResourceName), u64> {
+        let entry = |column: &Column<'_>| match column.source {
+            Source::Counted(site, resource) => {
+                Some(((column.flavor.clone(), column.resource.clone()), site.max.get(ROOT, resource)))
+            }
+            Source::Absent | Source::Unlimited => None,
+        };
+        self.columns.iter().filter_map(entry).collect()
+    }
+
+    /// The root is a Cohort even if it is a leaf. It then has a ClusterQueue too.
+    pub fn holders(&self, id: NodeId) -> impl Iterator<Item = Holder> {
+        let is_leaf = self.tree.nodes[id].is_leaf();
+        (id == ROOT || !is_leaf)
+            .then(|| self.cohort(id))
+            .into_iter()
+            .chain(is_leaf.then(|| self.cluster_queue(id)))
+    }
+
+    fn cohort(&self, id: NodeId) -> Holder {
+        let node = &self.tree.nodes[id];
+        let quotas = self.quotas(id, false, |site, resource| {
+            let own = if node.is_leaf() { 0 } else { site.guaranteed.own(self.tree, id, resource) };
+            let unplaced = site.max.get(id, resource).saturating_sub(site.guaranteed.get(id, resource));
+            if id == ROOT { own + unplaced } else { own }
+        });
+        let parent = node.parent.map(|parent| names::holder(&self.tree.nodes[parent]).to_owned());
+        Holder { path: node.path.clone(), parent: None, quotas, gate: None }.under(parent)
+    }
+
+    fn cluster_queue(&self, id: NodeId) -> Holder {
+        let node = &self.tree.nodes[id];
+        let mut quotas = self.quotas(id, true, |site, resource| site.guaranteed.get(id, resource));
+        quotas.extend(self.uncounted(names::holder(node)).into_iter().map(|resource| Quota {
+            group: usize::from(!self.columns.is_empty()),
+            flavor: self.uncounted_flavor.clone(),
+            nominal: plenty(&resource),
+            resource,
+            borrowing_limit: None,
+            lending_limit: None,
+        }));
+        let reclaim: Reclaim =
+            inherited(self.tree, id, |settings| settings.kueue.as_ref()?.reclaim).unwrap_or_default();
+        let gate = Gate {
+            selector: selector(self.tree, id).map_or(Value::Null, |selector| json!(selector)),
+            keeps_selector: false,
+            reclaim: format!("{reclaim:?}").into(),
+            is_stopped: node.state == api::State::Stopped,
+        };
+        let parent = names::holder(&self.tree.nodes[node.parent.unwrap_or(ROOT)]).to_owned();
+        Holder { path: node.path.clone(), parent: Some(parent), quotas, gate: Some(gate) }
+    }
+
+    fn quotas(&self, id: NodeId, is_leaf: bool, nominal: impl Fn(&Site, usize) -> u64) -> Vec<Quota> {
+        let quota = |column: &Column<'_>| {
+            let (nominal, limit) = match column.source {
+                Source::Counted(site, resource) => (
+                    nominal(site, resource),
+                    site.max.get(id, resource).saturating_sub(site.guaranteed.get(id, resource)),
+                ),
+                Source::Unlimited if is_leaf => (plenty(&column.resource), 0),
+                Source::Unlimited | Source::Absent => (0, 0),
+            };
+            let (flavor, resource) = (column.flavor.clone(), column.resource.clone());
+            Quota { group: 0, flavor, resource, nominal, borrowing_limit: Some(limit), lending_limit: None }
+        };
+        self.columns.iter().map(quota).collect()
+    }
+
+    /// Kueue never admits a request for a resource that a ClusterQueue does not cover. What was covered stays so,
+    /// or the work that asked for it would take it away by being admitted.
+    fn uncounted(&self, name: &str) -> BTreeSet<ResourceName> {
+        let quotas =
+            self.state.holder(Kind::ClusterQueue, name).into_iter().flat_map(|live| &live.fields.quotas);
+        let covered =
+            quotas.filter(|quota| quota.flavor == self.uncounted_flavor).map(|quota| &quota.resource);
+        let asked = self
+            .asked
+            .get(name)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|resource| resource.as_str() != "pods");
+        let basic = [ResourceName::CPU, ResourceName::MEMORY]
+            .into_iter()
+            .chain(COMMON_RESOURCES.map(ResourceName::from));
+        let mut resources = BTreeSet::new();
+        for resource in basic.chain(covered.chain(asked).cloned()) {
+            if resources.len() < MAX_COVERED && self.columns.iter().all(|column| column.resource != resource)
+            {
+                resources.insert(resource);
+            }
+        }
+        resources
+    }
+}
+
+/// The resources that have quota. A device stays among them, at 0, when its last node goes: otherwise all work
+/// that asks for it would be admitted at once.
+fn counted(target: &Target<'_>, state: &State) -> BTreeSet<ResourceName> {
+    let (tree, object) = (target.tree, target.object());
+    let here = tree.partitions.iter().filter(|partition| partition.site(target.member).is_some());
+    let everywhere =
+        tree.partitions.iter().flat_map(|partition| &partition.resources).filter(|name| is_extended(name));
+    let is_listed = object.spec.kubernetes.as_ref().is_some_and(|spec| spec.resources.is_some());
+    let root = state.holder(Kind::Cohort, names::holder(&tree.nodes[ROOT])).filter(|_| !is_listed);
+    let earlier = root.into_iter().flat_map(|live| &live.fields.quotas).map(|quota| &quota.resource);
+    let mut resources: BTreeSet<_> =
+        here.flat_map(|partition| &partition.resources).chain(everywhere).cloned().collect();
+    let gone: BTreeSet<_> = earlier.filter(|name| is_extended(name) && !resources.contains(name)).collect();
+    resources.extend(gone.into_iter().take(api::MAX_RESOURCES.saturating_sub(resources.len())).cloned());
+    resources
+}
+
+/// More than any cluster has.
+fn plenty(resource: &ResourceName) -> u64 {
+    if resource.unit() == Unit::Mebibyte { 1 << 40 } else { 1_000_000_000_000 }
+}
+
+/// Who may submit to a leaf.
+pub fn selector(tree: &Tree, id: NodeId) -> Option<Selector> {
+    let node: &Node = &tree.nodes[id];
+    match &node.namespace {
+        Some(namespace) if node.auto.is_some() || node.settings().namespace_selector.is_none() => {
+            Some(Selector {
+                match_labels: [(NAME_LABEL.to_owned(), namespace.clone())].into(),
+                ..Selector::default()
+            })
+        }
+        _ => inherited(tree, id, |settings| settings.namespace_selector.as_deref().cloned()),
+    }
+}
+
+fn inherited<T>(tree: &Tree, id: NodeId, field: impl Fn(&Settings) -> Option<T>) -> Option<T> {
+    tree.lineage(id).find_map(|node| field(tree.nodes[node].settings()))
+}
+
+/// The fields that the tree sets and Kueue cannot enforce.
+pub fn advice(tree: &Tree) -> impl Iterator<Item = &'static str> {
+    type IsSet = fn(&Settings) -> bool;
+    let fields: [(&str, IsSet); 3] = [
+        ("schedulingPolicy", |settings| settings.scheduling_policy.is_some()),
+        ("maxAMShare", |settings| {
+            settings.partitions.values().chain([&settings.shares]).any(|shares| shares.max_am_share.is_some())
+        }),
+        ("limits", |settings| settings.limits.is_some()),
+    ];
+    fields
+        .into_iter()
+        .filter(|(_, is_set)| tree.nodes.iter().any(|node| is_set(node.settings())))
+        .map(|(name, _)| name)
+}

@@ -1,0 +1,358 @@
+//! Goals and steps against a store of JSON objects. `tests/kueue` has the real manager.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::State;
+use super::goal::Goal;
+use super::holder::Holder;
+use super::objects::{Flavor, Kind, LocalQueue, Owned, split_key};
+use super::steps::{Action, Write};
+use crate::backend::{Difference, Target};
+use crate::engine::{self, Namespace, Plan, Snapshot};
+
+/// Queues as `name: spec`, one a line, below a root and on a SubCluster `east`.
+fn plan(sub_cluster: &str, queues: &str) -> Plan {
+    fn object<K: serde::de::DeserializeOwned>(name: &str, spec: &str) -> Arc<K> {
+        serde_saphyr::from_str(&format!("{{metadata: {{name: {name}}}, spec: {{{spec}}}}}")).unwrap()
+    }
+    let mut specs = BTreeMap::from([("root", "")]);
+    specs.extend(queues.lines().filter_map(|line| line.trim().split_once(':')));
+    engine::plan(&Snapshot {
+        queues: specs.into_iter().map(|(name, spec)| object(name, spec)).collect(),
+        sub_clusters: vec![object("east", &format!("root: root, {sub_cluster}"))],
+        ..Snapshot::default()
+    })
+}
+
+const TWENTY: &str = "capacity: {cpu: 20}";
+
+#[derive(Default)]
+struct Store(BTreeMap<(Kind, String), Value>);
+
+fn merge(target: &mut Value, patch: &Value) {
+    let Value::Object(fields) = patch else { return target.clone_from(patch) };
+    if !target.is_object() {
+        *target = json!({});
+    }
+    for (key, value) in fields {
+        merge(&mut target[key], value);
+    }
+    target.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+}
+
+impl Store {
+    fn get(&self, kind: Kind, key: &str) -> &Value {
+        self.0.get(&(kind, key.to_owned())).unwrap_or(&Value::Null)
+    }
+
+    fn edit(&mut self, kind: Kind, key: &str, patch: &str) {
+        let (namespace, name) = split_key(key);
+        let new = || json!({"metadata": {"name": name, "namespace": namespace}});
+        merge(
+            self.0.entry((kind, key.to_owned())).or_insert_with(new),
+            &serde_saphyr::from_str(patch).unwrap(),
+        );
+    }
+
+    fn state(&self) -> State {
+        fn items<W: serde::de::DeserializeOwned, T>(
+            store: &Store,
+            kind: Kind,
+            read: impl Fn(W) -> Option<T>,
+        ) -> super::Items<T> {
+            let objects = store.0.iter().filter(|((other, _), _)| *other == kind);
+            Arc::new(
+                objects
+                    .map(|((_, key), object)| {
+                        (key.clone(), Arc::new(read(W::deserialize(object).unwrap()).unwrap()))
+                    })
+                    .collect(),
+            )
+        }
+        let namespace = |name: &str| Namespace {
+            name: name.to_owned(),
+            labels: [("team".to_owned(), name.to_owned())].into(),
+        };
+        State {
+            flavors: items(self, Kind::ResourceFlavor, Flavor::read),
+            cohorts: items(self, Kind::Cohort, |object| Holder::read(Kind::Cohort, object)),
+            cluster_queues: items(self, Kind::ClusterQueue, |object| {
+                Holder::read(Kind::ClusterQueue, object)
+            }),
+            local_queues: items(self, Kind::LocalQueue, LocalQueue::read),
+            waiting: items(self, Kind::Workload, super::Waiting::read),
+            namespaces: Arc::new(
+                ["one", "two"].map(|name| (name.to_owned(), Arc::new(namespace(name)))).into(),
+            ),
+        }
+    }
+
+    fn write(&mut self, Write { kind, key, action }: Write) {
+        match action {
+            Action::Create(object) => assert!(self.0.insert((kind, key), object).is_none()),
+            Action::Patch(patch) => merge(self.0.get_mut(&(kind, key)).unwrap(), &patch),
+            Action::Delete { .. } => assert!(self.0.remove(&(kind, key)).is_some()),
+        }
+    }
+
+    fn writes(&self, plan: &Plan) -> Vec<Vec<Write>> {
+        let (target, state) = (Target::new(plan, "east").unwrap(), self.state());
+        let goal = Goal::new(&target, &state);
+        let is_stopped = goal.obstacles.iter().any(|obstacle| obstacle.stops_everything);
+        if is_stopped { Vec::new() } else { goal.waves().into_iter().map(|wave| wave.writes).collect() }
+    }
+
+    /// Writes until nothing is left to write.
+    fn settle(&mut self, plan: &Plan) -> Difference {
+        for _ in 0..20 {
+            let waves = self.writes(plan);
+            if waves.is_empty() {
+                return Goal::new(&Target::new(plan, "east").unwrap(), &self.state()).difference();
+            }
+            waves.into_iter().flatten().for_each(|write| self.write(write));
+        }
+        panic!("it does not settle: {:?}", self.writes(plan));
+    }
+
+    /// Each holder's first resource, as `name<parent nominal+borrowingLimit`. A Cohort's name is in capitals.
+    fn outline(&self) -> String {
+        let line = |live: &super::Live<Holder>| {
+            let name =
+                if live.fields.kind() == Kind::Cohort { live.key.to_uppercase() } else { live.key.clone() };
+            let parent = live.fields.parent.as_ref().map(|parent| format!("<{parent}")).unwrap_or_default();
+            let quota = live.fields.quotas.first();
+            let limit = quota
+                .and_then(|quota| quota.borrowing_limit)
+                .map(|limit| format!("+{}", limit / 1000))
+                .unwrap_or_default();
+            let stop = if live.fields.is_stopped() { " stopped" } else { "" };
+            format!("{name}{parent} {}{limit}{stop}", quota.map_or(0, |quota| quota.nominal / 1000))
+        };
+        self.state().holders().map(line).collect::<Vec<_>>().join(", ")
+    }
+}
+
+fn obstacle(difference: Difference) -> String {
+    difference.obstacle.map(|obstacle| obstacle.message).unwrap_or_default()
+}
+
+#[test]
+fn a_tree_becomes_cohorts_and_cluster_queues() {
+    let mut store = Store::default();
+    let queues = "a: parent: root, capacity: 50%, maxCapacity: 60%
+                  a1: parent: a, capacity: 40%, maxCapacity: 50%
+                  b: parent: root, capacity: 40%, state: Stopped";
+    store.settle(&plan(TWENTY, queues));
+    assert_eq!(store.outline(), "A<root 6+2, ROOT 2, a1<a 4+2, b<root 8+12 stopped");
+
+    let mut alone = Store::default();
+    alone.settle(&plan(TWENTY, ""));
+    assert_eq!(alone.outline(), "ROOT 0, root<root 20+0");
+}
+
+fn random_plan(random: &mut fastrand::Rng) -> Plan {
+    let mut queues =
+        format!("root: kueue: {{name: {}}}\n", ["root", "root", "root", "top"][random.usize(..4)]);
+    let mut names = ["a", "b", "c", "d", "e", "f"];
+    random.shuffle(&mut names);
+    let count = random.usize(..=names.len());
+    for (index, name) in names[..count].iter().enumerate() {
+        let parent = names[..index].get(random.usize(..=index)).unwrap_or(&"root");
+        let capacity =
+            if random.bool() { format!("{}w", random.u8(..4)) } else { format!("{}%", random.u8(..70)) };
+        queues += &format!(
+            "{name}: parent: {parent}, capacity: {capacity}, maxCapacity: {}%, namespaceSelector: {{}}\n",
+            random.u8(20..=100)
+        );
+    }
+    plan(&format!("capacity: {{cpu: {}}}, prune: {}", random.u8(10..30), random.bool()), &queues)
+}
+
+/// The nominal millicores in all, and the roots to which ClusterQueues lead.
+fn pools(state: &State) -> (u64, BTreeSet<String>) {
+    let quotas = state.holders().flat_map(|live| &live.fields.quotas);
+    let root = |live: &Arc<super::Live<Holder>>| {
+        let parent =
+            |name: &String| state.cohorts.get(name).expect("a parent is missing").fields.parent.clone();
+        let lineage: Vec<String> =
+            std::iter::successors(live.fields.parent.clone(), parent).take(20).collect();
+        assert!(lineage.len() < 20, "a loop");
+        lineage.last().unwrap().clone()
+    };
+    (
+        quotas.filter(|quota| quota.resource.as_str() == "cpu").map(|quota| quota.nominal).sum(),
+        state.cluster_queues.values().map(root).collect(),
+    )
+}
+
+#[test]
+fn no_write_lets_kueue_admit_more_than_the_cluster_has() {
+    for seed in 0..40 {
+        let (mut random, mut store) = (fastrand::Rng::with_seed(seed), Store::default());
+        for _ in 0..6 {
+            let plan = random_plan(&mut random);
+            let capacity = plan.trees[0].partitions[0].capacity[0];
+            let mut waves = store.writes(&plan);
+            waves.iter_mut().for_each(|wave| random.shuffle(wave));
+            // The controller may die after any write, and meet another tree when it is back.
+            let most = if random.bool() { random.usize(..12) } else { usize::MAX };
+            let mut before = pools(&store.state()).0;
+            for write in waves.into_iter().flatten().take(most) {
+                store.write(write);
+                let (total, roots) = pools(&store.state());
+                assert!(
+                    total <= before.max(capacity) && roots.len() <= 1,
+                    "seed {seed}: {}",
+                    store.outline()
+                );
+                before = total;
+            }
+            if most == usize::MAX && plan.trees[0].held.is_empty() {
+                assert_eq!(store.settle(&plan).changes, [""; 0], "seed {seed}");
+                assert_eq!(pools(&store.state()).0, capacity, "seed {seed}: {}", store.outline());
+            }
+        }
+    }
+}
+
+const PAIR: &str = "a: parent: root, namespaceSelector: {matchLabels: {team: one}}\nb: parent: root";
+const BUSY: &str = "status: {reservingWorkloads: 1}";
+
+#[test]
+fn a_queue_that_left_keeps_running_until_it_is_pruned() {
+    let (mut store, pruning) = (Store::default(), "capacity: {cpu: 20}, prune: true");
+    store.settle(&plan(TWENTY, PAIR));
+    store.edit(Kind::ClusterQueue, "a", BUSY);
+    assert_eq!(store.settle(&plan(TWENTY, "b: parent: root")).leftovers, ["root.a (ClusterQueue a)"]);
+    assert_eq!(store.outline(), "ROOT 0, a<root 0+20, b<root 20+0");
+
+    assert_eq!(store.settle(&plan(pruning, "b: parent: root")).waiting, ["ClusterQueue a is draining"]);
+    assert_eq!(store.outline(), "ROOT 0, a<root 0+20 stopped, b<root 20+0");
+    store.settle(&plan(pruning, PAIR));
+    assert_eq!(store.outline(), "ROOT 0, a<root 10+10, b<root 10+10", "coming back cancels the drain");
+
+    store.edit(Kind::ClusterQueue, "a", "status: null");
+    store.settle(&plan(pruning, "b: parent: root"));
+    assert_eq!(store.outline(), "ROOT 0, b<root 20+0");
+    assert!(store.state().local_queues.is_empty());
+}
+
+#[test]
+fn a_held_family_stands_still_and_others_grow_only_by_what_it_leaves() {
+    let mut store = Store::default();
+    store.settle(&plan(TWENTY, PAIR));
+    let broken = "a: parent: root, capacity: 20%\nb: parent: root\nx: parent: a, capacity: 70%\ny: parent: a, capacity: 70%";
+    assert_eq!(store.settle(&plan(TWENTY, broken)).waiting, ["root.b lacks quota that others still hold"]);
+    assert_eq!(store.outline(), "ROOT 0, a<root 10+10, b<root 10+10");
+    assert_eq!(store.state().local_queues.len(), 1);
+}
+
+#[test]
+fn quota_that_cannot_be_written_is_not_handed_on() {
+    let mut store = Store::default();
+    store.settle(&plan(TWENTY, PAIR));
+    store.edit(Kind::ClusterQueue, "a", "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}");
+    store.settle(&plan(TWENTY, "b: parent: root"));
+    assert_eq!(store.outline(), "ROOT 0, a<root 10+10, b<root 10+10");
+
+    store.edit(Kind::ClusterQueue, "a", "metadata: {deletionTimestamp: null, labels: null}");
+    assert!(
+        obstacle(store.settle(&plan(TWENTY, "b: parent: root")))
+            .contains("ClusterQueue a is a member of Cohort root")
+    );
+    assert_eq!(store.outline(), "ROOT 0, a<root 10+10, b<root 10+10");
+}
+
+fn with_legacy_queue() -> Store {
+    let mut store = Store::default();
+    store.edit(Kind::ResourceFlavor, "plain", "{}");
+    store.edit(
+        Kind::ClusterQueue,
+        "legacy",
+        "{spec: {namespaceSelector: {}, queueingStrategy: StrictFIFO, resourceGroups: [{flavors: [{name: plain, resources: \
+         [{name: cpu, nominalQuota: 15, lendingLimit: 1}]}]}]}, status: {flavorsReservation: [{name: plain, resources: [{name: cpu, total: 3}]}]}}",
+    );
+    store
+}
+
+const LEGACY: &str = "a: parent: root, kueue: {name: legacy}\nb: parent: root";
+
+#[test]
+fn adoption_keeps_the_flavor_the_selector_and_other_fields() {
+    let mut store = with_legacy_queue();
+    assert!(obstacle(store.settle(&plan(TWENTY, LEGACY))).contains("Set spec.adopt"));
+    assert_eq!(store.outline(), "ROOT 0, b<root 10+10, legacy 15");
+
+    assert_eq!(obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY))), "");
+    assert_eq!(store.outline(), "ROOT 0, b<root 10+10, legacy<root 10+10");
+    let spec = &store.get(Kind::ClusterQueue, "legacy")["spec"];
+    assert_eq!((&spec["namespaceSelector"], &spec["queueingStrategy"]), (&json!({}), &json!("StrictFIFO")));
+    let quota = json!({"name": "plain", "resources": [{"name": "cpu", "nominalQuota": "10", "borrowingLimit": "10"}]});
+    assert_eq!(spec["resourceGroups"][0]["flavors"], json!([quota]));
+    assert!(store.get(Kind::ResourceFlavor, "plain")["metadata"]["labels"].is_null());
+}
+
+#[test]
+fn work_in_a_flavor_that_no_partition_has_stops_everything() {
+    let mut store = with_legacy_queue();
+    store.edit(Kind::ResourceFlavor, "plain", "spec: {nodeLabels: {pool: old}}");
+    assert!(
+        obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY)))
+            .contains("stands for no partition")
+    );
+    assert_eq!(store.outline(), "legacy 15");
+    assert_eq!(
+        obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true, nodeLabels: {pool: old}", LEGACY))),
+        ""
+    );
+}
+
+#[test]
+fn another_sub_clusters_objects_are_never_adopted() {
+    let mut store = with_legacy_queue();
+    store.edit(Kind::ClusterQueue, "legacy", "metadata: {labels: {apportion.dev/sub-cluster: west}}");
+    assert!(
+        obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY)))
+            .contains("belongs to the SubCluster west")
+    );
+}
+
+#[test]
+fn a_selector_that_the_tree_no_longer_sets_is_removed() {
+    let mut store = Store::default();
+    store.settle(&plan(TWENTY, PAIR));
+    store.settle(&plan(TWENTY, "a: parent: root\nb: parent: root"));
+    assert!(store.get(Kind::ClusterQueue, "a")["spec"]["namespaceSelector"].is_null());
+    assert!(store.state().local_queues.is_empty());
+}
+
+#[test]
+fn local_queues_are_named_after_their_leaves() {
+    let mut store = Store::default();
+    let queues = "root: namespaceSelector: {matchLabels: {team: one}}
+                  a: parent: root, queueName: Ad_Hoc
+                  b: parent: root, queueName: default
+                  c: parent: root, kueue: {localQueue: default}, namespaceSelector: {}";
+    store.settle(&plan(TWENTY, queues));
+    assert_eq!(
+        Vec::from_iter(store.state().local_queues.keys()),
+        ["one/ad-hoc", "one/default", "one/default-queue", "two/default"]
+    );
+
+    let rival = format!("{queues}\nfirst: parent: root, queueName: A, kueue: {{localQueue: ad-hoc}}");
+    assert!(obstacle(store.settle(&plan(TWENTY, &rival))).contains("both ask for LocalQueue one/ad-hoc"));
+    assert_eq!(store.get(Kind::LocalQueue, "one/ad-hoc")["spec"]["clusterQueue"], "a");
+}
+
+#[test]
+fn a_device_keeps_a_quota_of_zero_when_its_last_node_goes() {
+    let mut store = Store::default();
+    store.settle(&plan("capacity: {cpu: 20, a.io/gpu: 4}", PAIR));
+    store.settle(&plan(TWENTY, PAIR));
+    let first =
+        &store.get(Kind::ClusterQueue, "a")["spec"]["resourceGroups"][0]["flavors"][0]["resources"][0];
+    assert_eq!(first, &json!({"name": "a.io/gpu", "nominalQuota": "0", "borrowingLimit": "0"}));
+}

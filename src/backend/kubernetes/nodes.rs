@@ -1,0 +1,227 @@
+//! Which nodes count, in which partition, and for how much.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1;
+use kube::Client;
+use kube::core::ApiResource;
+use serde::Deserialize;
+use smol_str::SmolStr;
+
+use super::amounts::{Quantities, amounts, is_extended};
+use super::cache::{Cache, Items, Wire};
+use crate::api::{DEFAULT_PARTITION, KubernetesBackend, Selector, SubClusterSpec};
+use crate::units::{ResourceName, Resources};
+
+const CONTROL_PLANE_LABELS: [&str; 2] =
+    ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+
+/// All that is kept of a node. Labels are not, so a change of [`Rules`] needs a new list.
+#[derive(Debug)]
+pub struct Node {
+    pub partition: SmolStr,
+    /// Zeros while it takes no Pods, so that its resources stay known.
+    pub capacity: Resources,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rules {
+    selector: Selector,
+    includes_control_plane: bool,
+    resources: Option<Vec<String>>,
+    /// In the order in which they claim a node.
+    partitions: Vec<(SmolStr, BTreeMap<String, String>)>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    unschedulable: bool,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    allocatable: Quantities,
+    conditions: Vec<Condition>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub kind: SmolStr,
+    status: SmolStr,
+    #[serde(rename = "observedGeneration")]
+    pub generation: Option<i64>,
+}
+
+pub fn is_true(conditions: &[Condition], kind: &str) -> bool {
+    conditions.iter().any(|condition| condition.kind == kind && condition.status == "True")
+}
+
+impl Rules {
+    pub fn new(spec: &SubClusterSpec, backend: &KubernetesBackend) -> Self {
+        let mut partitions: Vec<(SmolStr, _)> =
+            spec.pools().map(|(name, pool)| (name.into(), pool.nodes.node_labels.clone())).collect();
+        partitions.sort_by_key(|(name, labels)| (name == DEFAULT_PARTITION, Reverse(labels.len())));
+        Self {
+            selector: backend.node_selector.clone().unwrap_or_default(),
+            includes_control_plane: backend.include_control_plane,
+            resources: backend.resources.clone(),
+            partitions,
+        }
+    }
+
+    fn counts(&self, resource: &ResourceName) -> bool {
+        [ResourceName::CPU, ResourceName::MEMORY].contains(resource)
+            || self
+                .resources
+                .as_ref()
+                .map_or(is_extended(resource), |names| names.iter().any(|name| name == resource.as_str()))
+    }
+
+    fn classify(&self, node: Wire<Spec, Status>) -> Option<Node> {
+        let labels = node.metadata.labels.unwrap_or_default();
+        let is_control_plane = CONTROL_PLANE_LABELS.iter().any(|key| labels.contains_key(*key));
+        if !self.selector.matches(&labels) || (is_control_plane && !self.includes_control_plane) {
+            return None;
+        }
+        let (partition, _) = self.partitions.iter().find(|(name, wanted)| {
+            (name == DEFAULT_PARTITION || !wanted.is_empty())
+                && wanted.iter().all(|(key, value)| labels.get(key) == Some(value))
+        })?;
+        let status = node.status.unwrap_or_default();
+        let takes_pods = is_true(&status.conditions, "Ready")
+            && !node.spec.unwrap_or_default().unschedulable
+            && node.metadata.deletion_timestamp.is_none();
+        let counted = amounts(&status.allocatable).filter(|(name, _)| self.counts(name));
+        let capacity = counted.map(|(name, amount)| (name, if takes_pods { amount } else { 0 })).collect();
+        Some(Node { partition: partition.clone(), capacity })
+    }
+
+    /// A partition without nodes has 0 of what every partition counts.
+    fn census(&self, nodes: Items<Node>) -> Census {
+        let listed = self.resources.iter().flatten().map(|name| ResourceName::from(name.as_str()));
+        let zeros: Resources = [ResourceName::CPU, ResourceName::MEMORY]
+            .into_iter()
+            .chain(listed)
+            .map(|name| (name, 0))
+            .collect();
+        let mut capacity: BTreeMap<_, _> =
+            self.partitions.iter().map(|(name, _)| (name.to_string(), zeros.clone())).collect();
+        for node in nodes.values() {
+            if let Some(total) = capacity.get_mut(node.partition.as_str()) {
+                total.add(&node.capacity);
+            }
+        }
+        Census { capacity, nodes }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Census {
+    /// By partition.
+    pub capacity: BTreeMap<String, Resources>,
+    pub nodes: Items<Node>,
+}
+
+pub struct Nodes {
+    pub rules: Rules,
+    cache: Cache<Node>,
+}
+
+impl Nodes {
+    pub fn watch(client: &Client, rules: Rules) -> Self {
+        let own = rules.clone();
+        Self {
+            rules,
+            cache: Cache::watch(client, &ApiResource::erase::<v1::Node>(&()), move |node| own.classify(node)),
+        }
+    }
+
+    pub async fn census(&self) -> anyhow::Result<Census> {
+        Ok(self.rules.census(self.cache.items().await?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn node(labels: Value, cpu: u32) -> Value {
+        let allocatable =
+            json!({"cpu": cpu, "memory": "1048577Ki", "pods": "110", "hugepages-2Mi": "0", "a.io/gpu": "1"});
+        json!({
+            "metadata": {"labels": labels},
+            "status": {"allocatable": allocatable, "conditions": [{"type": "Ready", "status": "True"}]},
+        })
+    }
+
+    fn count(spec: &str, nodes: &[Value]) -> Vec<String> {
+        let spec: SubClusterSpec = serde_saphyr::from_str(&format!("{{root: root, {spec}}}")).unwrap();
+        let rules = Rules::new(&spec, spec.kubernetes.as_ref().unwrap());
+        let kept =
+            nodes.iter().filter_map(|node| rules.classify(serde_json::from_value(node.clone()).unwrap()));
+        let items = kept.enumerate().map(|(index, node)| (index.to_string(), Arc::new(node))).collect();
+        rules
+            .census(Arc::new(items))
+            .capacity
+            .iter()
+            .map(|(name, amounts)| format!("{name}: {amounts}"))
+            .collect()
+    }
+
+    #[test]
+    fn only_eligible_nodes_count() {
+        let mut nodes = [1, 2, 4, 8].map(|cpu| node(json!({}), cpu)).to_vec();
+        nodes[1]["spec"] = json!({"unschedulable": true});
+        nodes[2]["status"]["conditions"][0]["status"] = "Unknown".into();
+        nodes[3]["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z".into();
+        nodes.push(node(json!({"node-role.kubernetes.io/control-plane": ""}), 16));
+        nodes.push(node(json!({"spot": "true"}), 32));
+        let selector = "nodeSelector: {matchExpressions: [{key: spot, operator: DoesNotExist}]}";
+        assert_eq!(
+            count(&format!("kubernetes: {{{selector}}}"), &nodes),
+            ["default: a.io/gpu=1,cpu=1,memory=1Gi"]
+        );
+        assert_eq!(
+            count(&format!("kubernetes: {{{selector}, includeControlPlane: true}}"), &nodes),
+            ["default: a.io/gpu=2,cpu=17,memory=2Gi"]
+        );
+    }
+
+    #[test]
+    fn a_node_is_in_the_most_specific_partition_alone() {
+        let spec = "kubernetes: {resources: []}, partitions: {a: {nodeLabels: {gpu: x}}, b: {nodeLabels: {gpu: x, zone: z}}, \
+                    c: {nodeLabels: {gpu: x}}, d: {}}";
+        let nodes = [
+            node(json!({"gpu": "x"}), 1),
+            node(json!({"gpu": "x", "zone": "z"}), 2),
+            node(json!({"zone": "z"}), 4),
+        ];
+        assert_eq!(
+            count(spec, &nodes),
+            [
+                "a: cpu=1,memory=1Gi",
+                "b: cpu=2,memory=1Gi",
+                "c: cpu=0,memory=0",
+                "d: cpu=0,memory=0",
+                "default: cpu=4,memory=1Gi"
+            ]
+        );
+    }
+
+    #[test]
+    fn other_resources_count_on_request() {
+        assert_eq!(
+            count("kubernetes: {resources: [pods]}", &[node(json!({}), 1)]),
+            ["default: cpu=1,memory=1Gi,pods=110"]
+        );
+    }
+}
