@@ -1,5 +1,5 @@
 # One command for each job, the same on a laptop and in CI. docs/development.md explains them.
-.PHONY: build test demo play image test-install test-page test-yarn lint generate bench
+.PHONY: build test test-kueue demo play image test-install test-page test-yarn lint generate bench
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 
@@ -25,6 +25,11 @@ test-install:
 
 test-page:
 	cargo test --locked --test page
+
+# Most of its time is spent waiting, so all its tests run at once, on shared servers.
+test-kueue:
+	scripts/tools.sh kueue
+	cargo test --locked --test kueue -- --test-threads 16
 
 test-yarn:
 	cargo test --locked --test yarn

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Prints the path of a tool that the tests need, and installs it into the cache first if it is not there.
 #
-#   tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck | hadoop
+#   tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck | hadoop | kueue
 #
 # The control plane comes from KUBEBUILDER_ASSETS; else from conda-forge, if micromamba, mamba or conda is
 # present; else from Kubernetes' own envtest archive. APPORTION_CACHE moves the cache.
 # For hadoop it prints a class path: the jars of HADOOP_VERSION, from Maven Central, and the compiled harness.
+# Go builds kueue, which takes a quarter of an hour; its CRDs and webhooks are in "manifests" beside it.
 set -euo pipefail
 
 cache=${APPORTION_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/apportion}
@@ -14,6 +15,7 @@ platform=$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m | sed 's/x86_64/amd
 kubernetes=1.34.3
 envtest=envtest-v1.34.1
 helm=4.2.0
+kueue=v0.19.2
 hadoop=${HADOOP_VERSION:-3.5.0}
 harness=$(dirname "$0")/../tests/yarn/harness
 
@@ -67,6 +69,22 @@ from_archive() {
   rm -rf "$dir/archive" "$dir/unpacked"
 }
 
+# build_kueue DIR: DIR only records that the program beside it is whole.
+build_kueue() {
+  mkdir -p "$1"
+  GOBIN=$1 CGO_ENABLED=0 go install "sigs.k8s.io/kueue/cmd/kueue@$kueue"
+  mv "$1/kueue" "$1/.."
+}
+
+# copy_kueue_manifests DIR
+copy_kueue_manifests() {
+  local components
+  components=$(go mod download -json "sigs.k8s.io/kueue@$kueue" | sed -n 's/.*"Dir": "\(.*\)",/\1/p')/config/components
+  mkdir -p "$1/crds"
+  install -m 644 "$components"/crd/bases/*.yaml "$1/crds"
+  install -m 644 "$components/webhook/manifests.yaml" "$1/webhooks.yaml"
+}
+
 # from_maven DIR
 from_maven() {
   mvn --batch-mode --quiet --file "$harness/pom.xml" "-Dhadoop.version=$hadoop" "-DoutputDirectory=$1" \
@@ -112,6 +130,16 @@ case $tool in
     once "$cache/shellcheck" from_conda shellcheck
     bin=$cache/shellcheck/bin
     ;;
+  kueue)
+    bin=$cache/kueue-$kueue
+    [ -x "$bin/kueue" ] && [ -e "$bin/manifests/.complete" ] || command -v go >/dev/null || fail "install Go"
+    mkdir -p "$bin"
+    if [ ! -x "$bin/kueue" ]; then
+      rm -f "$bin/build/.complete"
+      once "$bin/build" build_kueue
+    fi
+    once "$bin/manifests" copy_kueue_manifests
+    ;;
   hadoop)
     command -v javac >/dev/null || fail "install a JDK, 17 or later"
     jars=$cache/hadoop-$hadoop
@@ -122,7 +150,7 @@ case $tool in
     echo "$classes:$jars/*"
     exit
     ;;
-  *) fail "usage: tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck | hadoop" ;;
+  *) fail "usage: tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck | hadoop | kueue" ;;
 esac
 [ -x "$bin/$tool" ] || fail "$bin has no $tool; if KUBEBUILDER_ASSETS is set, correct or unset it"
 echo "$bin/$tool"

@@ -153,9 +153,15 @@ impl Cluster {
 
     /// The requests to change objects of an API group that the server has counted since it started, from anyone.
     pub fn writes(&self, group: &str) -> u64 {
+        self.writes_where(group, |_| true)
+    }
+
+    /// The same, for the series of `apiserver_request_total` that pass a test.
+    pub fn writes_where(&self, group: &str, counts: impl Fn(&str) -> bool) -> u64 {
         let metrics = self.get("/metrics");
         let counts = metrics.as_str().unwrap().lines().filter(|line| {
             line.starts_with("apiserver_request_total{")
+                && counts(line)
                 && line.contains(&format!("group=\"{group}\""))
                 && ["POST", "PUT", "PATCH", "APPLY", "DELETE"]
                     .iter()

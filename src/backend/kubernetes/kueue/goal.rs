@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use serde_json::Value;
 
 use super::flavors::{self, Choice};
 use super::holder::Holder;
-use super::objects::{Change, Flavor, Kind, Live, LocalQueue, OWNER_LABEL, Owned, manifest};
+use super::objects::{Change, Flavor, Kind, Live, LocalQueue, OWNER_LABEL, Owned};
 use super::render::{self, Renderer};
 use super::{State, names};
 use crate::api::{DEFAULT_PARTITION, Kind as _};
@@ -251,22 +250,6 @@ impl<'a> Goal<'a> {
             unenforced: self.unenforced,
             obstacle,
         }
-    }
-
-    /// Every object that is to be written, whole.
-    pub fn manifests(&self) -> Vec<Value> {
-        fn all<T: Owned>(changes: &[Change<'_, T>], owner: &str) -> Vec<Value> {
-            changes
-                .iter()
-                .filter_map(|change| Some(manifest(&change.key, change.then.as_ref()?, owner)))
-                .collect()
-        }
-        [
-            all(&self.flavors, &self.owner),
-            all(&self.holders, &self.owner),
-            all(&self.local_queues, &self.owner),
-        ]
-        .concat()
     }
 }
 

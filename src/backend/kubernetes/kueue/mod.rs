@@ -16,6 +16,7 @@
 //! ```
 
 mod budget;
+mod export;
 mod flavors;
 mod goal;
 mod holder;
@@ -30,21 +31,19 @@ mod tests;
 mod workload;
 mod write;
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use anyhow::bail;
 use k8s_openapi::api::core::v1;
 use kube::Client;
 use kube::core::ApiResource;
 
-use serde_json::Value;
 use tokio::time::Instant;
 
 use super::cache::{Cache, Items, Unused, Wire};
 use crate::api::Load;
 use crate::backend::{Difference, Target};
 use crate::engine::Namespace;
+pub use export::export;
 use goal::Goal;
 use holder::Holder;
 use objects::{Flavor, Kind, Live, LocalQueue};
@@ -134,16 +133,4 @@ impl Kueue {
     pub fn compare(&self, target: &Target<'_>) -> Difference {
         Goal::new(target, &self.state).difference()
     }
-}
-
-/// The objects that `Enforce` would create in a cluster that has only these namespaces.
-pub fn export(target: &Target<'_>, namespaces: &[Arc<Namespace>]) -> anyhow::Result<Vec<Value>> {
-    let namespaces: BTreeMap<_, _> =
-        namespaces.iter().map(|namespace| (namespace.name.clone(), Arc::clone(namespace))).collect();
-    let state = State { namespaces: Arc::new(namespaces), ..State::default() };
-    let goal = Goal::new(target, &state);
-    if let Some(obstacle) = goal.obstacles.first() {
-        bail!("{}", obstacle.message);
-    }
-    Ok(goal.manifests())
 }

@@ -5,6 +5,7 @@ use std::hash::Hasher;
 use crate::engine::Node;
 
 const MAX_LABEL: usize = 63;
+const UNCOUNTED: &str = ".uncounted";
 
 /// The name of a queue's ClusterQueue or Cohort. It does not depend on the path, so it survives a move.
 pub fn holder(node: &Node) -> &str {
@@ -21,12 +22,17 @@ pub fn local_queue(node: &Node) -> String {
 }
 
 pub fn flavor(sub_cluster: &str, partition: &str) -> String {
-    format!("{}-{}", label(sub_cluster), label(partition))
+    format!("{}-{}", label(sub_cluster), label(&partition.replace(UNCOUNTED, "_uncounted")))
 }
 
-/// The flavor of all resources that the tree does not count. Its dot sets it apart from every partition's.
+/// The flavor of all resources that the tree does not count.
 pub fn uncounted_flavor(sub_cluster: &str) -> String {
-    format!("{}.uncounted", label(sub_cluster))
+    format!("{}{UNCOUNTED}", label(sub_cluster))
+}
+
+/// Also true of the one that a SubCluster had under an earlier name.
+pub fn is_uncounted(flavor: &str) -> bool {
+    flavor.ends_with(UNCOUNTED)
 }
 
 /// The text itself, if it is fit for both a name and a label's value. Otherwise its letters and a hash.

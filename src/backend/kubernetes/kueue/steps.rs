@@ -1,7 +1,7 @@
 //! The order of writes, such that Kueue can admit no more than the cluster has after any one of them.
 //!
 //! 1. Lower what shrinks, and create Cohorts without quota.
-//! 2. Move what has a new parent, from the top down, so that no loop arises.
+//! 2. Move what has a new parent, from the top down.
 //! 3. Raise what grows, and create ClusterQueues.
 //! 4. Write LocalQueues, and delete.
 //!
@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 
 use super::goal::Goal;
 use super::holder::{Holder, NEVER};
+use super::names;
 use super::objects::{Change, Kind, Live, OWNER_LABEL, Owned, manifest};
 
 #[derive(Debug, Default)]
@@ -48,6 +49,8 @@ enum Turn {
         depth: usize,
     },
     Rest,
+    /// If it was below the old root, the two form a loop until now. Kueue admits nothing in a loop.
+    NewRoot,
 }
 
 impl Goal<'_> {
@@ -72,8 +75,12 @@ impl Goal<'_> {
                 lower.writes.extend(route.go(low.clone().under(parent)));
             }
             if is_moving {
+                if then.gate.is_none() && route.at.as_ref().is_some_and(|now| now.parent.is_none()) {
+                    let joined = low.clone().under(Some(self.root().to_owned()));
+                    moves.entry(Turn::OldRoot).or_default().extend(route.go(joined));
+                }
                 moves
-                    .entry(self.turn(change, then))
+                    .entry(self.turn(&change.key, then))
                     .or_default()
                     .extend(route.go(low.under(then.parent.clone())));
             }
@@ -94,18 +101,11 @@ impl Goal<'_> {
         waves.filter(|wave| !wave.writes.is_empty()).collect()
     }
 
-    fn turn(&self, change: &Change<'_, Holder>, then: &Holder) -> Turn {
-        let is_root_apart =
-            self.state.cohorts.get(self.root()).is_none_or(|root| root.fields.parent.is_none());
-        let was_root = change.now.is_some_and(|live| live.fields.parent.is_none());
+    fn turn(&self, name: &str, then: &Holder) -> Turn {
         let tree = self.target.tree;
-        match tree
-            .find(&then.path)
-            .filter(|&id| super::names::holder(&tree.nodes[id]) == change.key && !tree.nodes[id].is_leaf())
-        {
-            _ if then.gate.is_some() => Turn::Rest,
-            _ if then.parent.is_none() => Turn::Cohort { depth: 0 },
-            _ if was_root && is_root_apart && then.parent.as_deref() == Some(self.root()) => Turn::OldRoot,
+        let node = tree.find(&then.path).filter(|&id| names::holder(&tree.nodes[id]) == name);
+        match node.filter(|&id| !tree.nodes[id].is_leaf() && then.gate.is_none()) {
+            _ if then.parent.is_none() => Turn::NewRoot,
             Some(id) => Turn::Cohort { depth: tree.lineage(id).count() },
             None => Turn::Rest,
         }

@@ -1,0 +1,165 @@
+//! Changing a tree that is full of work.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::manager::{KUEUE, KUEUE_GROUP};
+use crate::site::{Site, Tenant};
+use crate::support::{Cluster, Controller, condition, equal, eventually, queue_path, sub_cluster_path, tool};
+
+/// Records every change to a tenant's Workloads, so that no moment is missed.
+struct Recorder {
+    kubectl: Child,
+    events: std::path::PathBuf,
+}
+
+impl Recorder {
+    fn start(tenant: &Tenant<'_>) -> Self {
+        let (cluster, path) = (tenant.cluster, tenant.workloads_path());
+        let version = cluster.get(&path)["metadata"]["resourceVersion"].take();
+        let events = cluster.dir().join(format!("{}.events", tenant.name));
+        let mut command = Command::new(tool("kubectl"));
+        command.env("KUBECONFIG", cluster.kubeconfig()).stdin(Stdio::null());
+        command.args([
+            "get",
+            "--raw",
+            &format!("{path}?watch=true&resourceVersion={}", version.as_str().unwrap()),
+        ]);
+        Self { kubectl: command.stdout(std::fs::File::create(&events).unwrap()).spawn().unwrap(), events }
+    }
+
+    /// The most Workloads that ever held quota at once, and how many were evicted.
+    fn peak_and_evictions(&mut self) -> (usize, usize) {
+        assert_eq!(self.kubectl.try_wait().unwrap(), None, "the watch has ended");
+        let (mut admitted, mut evicted, mut peak) = (BTreeSet::new(), BTreeSet::new(), 0);
+        let lines = BufReader::new(std::fs::File::open(&self.events).unwrap()).lines();
+        for event in lines.map_while(|line| serde_json::from_str::<Value>(&line.unwrap()).ok()) {
+            let (workload, name) = (&event["object"], event["object"]["metadata"]["name"].to_string());
+            let is = |kind: &str| condition(workload, kind)["status"] == "True";
+            evicted.extend(is("Evicted").then(|| name.clone()));
+            if event["type"] != "DELETED" && is("QuotaReserved") && !is("Finished") {
+                admitted.insert(name);
+            } else {
+                admitted.remove(&name);
+            }
+            peak = peak.max(admitted.len());
+        }
+        (peak, evicted.len())
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        _ = self.kubectl.kill();
+        _ = self.kubectl.wait();
+    }
+}
+
+#[test]
+fn admitted_work_never_exceeds_capacity_while_a_tree_changes() {
+    let site = Site::shared();
+    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "change"));
+    tenant.add_cpus("node", 10);
+    tenant.queues(&[
+        ("p", "root", "capacity: 80%"),
+        ("a", "p", "capacity: 50%"),
+        ("b", "root", "capacity: 20%"),
+    ]);
+    tenant.start("", "prune: true");
+    tenant.await_enforced("InSync");
+    let mut recorder = Recorder::start(&tenant);
+    // Both always have work waiting, so any quota too many would be taken.
+    tenant.submit("a", 7);
+    tenant.await_jobs("a", 7, 0);
+    tenant.submit("b", 9);
+    tenant.submit("a", 3);
+    tenant.await_jobs("b", 3, 6);
+    let uid = tenant.cluster_queue("a")["metadata"]["uid"].take();
+
+    // Swapped, which also shrinks what the Cohort holds itself.
+    tenant.queues(&[("p", "root", "capacity: 20%"), ("b", "root", "capacity: 80%")]);
+    tenant.await_quota("b", "8");
+
+    // Moved, under a Cohort that does not exist yet.
+    tenant.queues(&[("q", "p", ""), ("a", "q", "")]);
+    tenant.await_quota("a", "2");
+    let moved = tenant.cluster_queue("a");
+    assert_eq!((&moved["metadata"]["uid"], &moved["spec"]["cohortName"]), (&uid, &json!("change.q")));
+
+    // Split.
+    tenant.queues(&[("a1", "a", ""), ("a2", "a", "")]);
+    tenant.await_quota("a1", "1");
+    let old = tenant.cluster_queue("a");
+    assert_eq!(
+        (&old["spec"]["stopPolicy"], &old["spec"]["cohortName"]),
+        (&json!("Hold"), &json!("change.a"))
+    );
+    tenant.submit("a1", 9);
+    tenant.await_jobs("a1", 0, 9);
+
+    // Pruned.
+    cluster.delete(&queue_path("change.b"));
+    tenant.queues(&[("p", "root", "capacity: 100%")]);
+    tenant.await_quota("a1", "5");
+    let leftovers = json!(["change.b (ClusterQueue change.b)", "change.p.q.a (ClusterQueue change.a)"]);
+    cluster.await_status(&sub_cluster_path("change"), "/leftovers", leftovers);
+    assert_eq!((tenant.running("a").len(), tenant.running("b").len()), (7, 3));
+    tenant.finish("b", 3);
+    tenant.await_jobs("a1", 3, 6);
+    tenant.finish("a", 7);
+    tenant.await_jobs("a1", 9, 0);
+    eventually("the drained queues are gone", || {
+        let local_queues = cluster.list(&format!("{KUEUE}/namespaces/change/localqueues"));
+        equal(
+            (local_queues.len(), ["a", "b"].map(|name| tenant.cluster_queue(name)["code"] == 404)),
+            (2, [true; 2]),
+        )
+    });
+    tenant.await_enforced("InSync");
+    assert_eq!(recorder.peak_and_evictions(), (10, 0));
+}
+
+/// The requests to change Kueue's objects, less those for a status, which are Kueue's own.
+fn spec_writes(cluster: &Cluster) -> u64 {
+    cluster.writes_where(KUEUE_GROUP, |series| series.contains(r#"subresource="""#))
+}
+
+/// It has a site of its own, since it counts writes and stops processes.
+#[test]
+fn a_settled_tree_writes_nothing_and_an_outage_of_kueue_is_outlasted() {
+    let mut site = Site::start();
+    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "rest"));
+    // Kueue respells these amounts when a ClusterQueue is created.
+    tenant.add_node(
+        "node",
+        json!({}),
+        json!({"cpu": "4000", "memory": "4096Mi", "example.com/slot": "4000"}),
+    );
+    tenant.queues(&[("p", "root", ""), ("a", "p", ""), ("b", "root", "state: Stopped")]);
+    tenant.start("", "");
+    tenant.await_enforced("InSync");
+    let writes = || spec_writes(cluster);
+    let settled = writes();
+
+    // A new generation is answered only after Kueue's objects have been compared again.
+    let compare = |interval: &str| {
+        cluster.patch(&sub_cluster_path("rest"), &json!({"spec": {"interval": interval}}));
+        tenant.await_enforced("InSync");
+    };
+    compare("1001ms");
+    drop(site.controller);
+    site.controller = Controller::start(cluster);
+    compare("1002ms");
+    site.controller.await_rest();
+    assert_eq!(writes(), settled);
+
+    site.kueue.stop();
+    tenant.queues(&[("b", "root", "capacity: 3w")]);
+    assert!(tenant.await_enforced("Refused").contains("failed calling webhook"));
+    site.kueue.spawn(cluster);
+    tenant.await_quota("b", "3000");
+    assert!(writes() > settled);
+}

@@ -1,0 +1,70 @@
+//! Whose objects and fields are whose.
+
+use serde_json::{Value, json};
+
+use crate::manager::KUEUE;
+use crate::site::{Site, Tenant};
+use crate::support::{equal, eventually, sub_cluster_path};
+
+const LEGACY: &str = "
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: ResourceFlavor
+metadata: {name: legacy-flavor}
+---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: ClusterQueue
+metadata: {name: adopt.legacy, labels: {team: data}}
+spec:
+  namespaceSelector: {}
+  preemption: {withinClusterQueue: LowerPriority}
+  fairSharing: {weight: 3}
+  resourceGroups:
+  - coveredResources: [cpu]
+    flavors: [{name: legacy-flavor, resources: [{name: cpu, nominalQuota: 3}]}]
+---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: LocalQueue
+metadata: {name: old, namespace: adopt}
+spec: {clusterQueue: adopt.legacy}
+";
+
+#[test]
+fn a_busy_cluster_queue_is_adopted_on_request_and_keeps_its_work_and_its_other_fields() {
+    let site = Site::shared();
+    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "adopt"));
+    let (path, legacy) = (sub_cluster_path("adopt"), format!("{KUEUE}/clusterqueues/adopt.legacy"));
+    tenant.add_cpus("node", 4);
+    cluster.apply(LEGACY);
+    tenant.submit("old", 3);
+    tenant.await_jobs("old", 3, 0);
+    let (jobs, before) = (tenant.running("old"), cluster.get(&legacy));
+
+    tenant.start("", "");
+    cluster.patch(&path, &json!({"spec": {"mode": "Observe"}}));
+    tenant.queues(&[("data", "root", "kueue: {name: adopt.legacy}"), ("b", "root", "")]);
+    cluster.await_status(&path, "/partitions/default/used/cpu", "3");
+    assert!(tenant.await_enforced("Observing").contains("ClusterQueue adopt.legacy is in the way"));
+    assert_eq!(tenant.cluster_queue("b")["code"], 404);
+
+    cluster.patch(&path, &json!({"spec": {"mode": "Enforce"}}));
+    assert!(tenant.await_enforced("Conflict").contains("Set spec.adopt"));
+    tenant.await_quota("b", "1");
+    assert_eq!(cluster.get(&legacy)["spec"], before["spec"]);
+
+    cluster.patch(&path, &json!({"spec": {"adopt": true}}));
+    tenant.await_enforced("InSync");
+    tenant.await_quota("legacy", "2");
+    tenant.await_quota("b", "2");
+    tenant.submit("b", 2);
+    tenant.await_jobs("b", 1, 1);
+    assert_eq!(tenant.running("old"), jobs);
+
+    // An edit to a field of apportion's is undone, and one to any other stays.
+    cluster.patch(&legacy, &json!({"spec": {"stopPolicy": "Hold", "queueingStrategy": "StrictFIFO"}}));
+    eventually("the edit is undone", || equal(&cluster.get(&legacy)["spec"]["stopPolicy"], "None"));
+    let after = cluster.get(&legacy);
+    for pointer in ["/metadata/uid", "/metadata/labels/team", "/spec/fairSharing", "/spec/preemption"] {
+        assert_eq!(after.pointer(pointer), before.pointer(pointer), "{pointer}");
+    }
+    assert_eq!(after["spec"]["queueingStrategy"], Value::from("StrictFIFO"));
+}

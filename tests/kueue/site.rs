@@ -1,0 +1,173 @@
+//! A cluster with Kueue and the controller, which the tests that run at one time share.
+
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use serde_json::{Value, json};
+
+use crate::manager::{KUEUE, Manager};
+use crate::support::{
+    Cluster, Controller, condition, equal, eventually, queue, sub_cluster, sub_cluster_path,
+};
+
+/// Fields drop in this order, so the control plane goes last.
+pub struct Site {
+    pub controller: Controller,
+    pub kueue: Manager,
+    pub cluster: Cluster,
+}
+
+impl Site {
+    pub fn start() -> Self {
+        let cluster = Cluster::start();
+        Self { kueue: Manager::start(&cluster), controller: Controller::start(&cluster), cluster }
+    }
+
+    /// It stops with the last test that uses it.
+    pub fn shared() -> Arc<Self> {
+        static SHARED: Mutex<Weak<Site>> = Mutex::new(Weak::new());
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        let site = shared.upgrade().unwrap_or_else(|| Arc::new(Self::start()));
+        *shared = Arc::downgrade(&site);
+        site
+    }
+}
+
+/// One test's part of a cluster: a root, a SubCluster, a namespace and nodes, all known by one name.
+pub struct Tenant<'a> {
+    pub cluster: &'a Cluster,
+    pub name: &'a str,
+}
+
+impl<'a> Tenant<'a> {
+    pub fn new(cluster: &'a Cluster, name: &'a str) -> Self {
+        cluster.create("/api/v1/namespaces", &json!({"metadata": {"name": name}}));
+        Self { cluster, name }
+    }
+
+    /// A Ready node.
+    pub fn add_node(&self, name: &str, mut labels: Value, allocatable: Value) {
+        labels["tenant"] = self.name.into();
+        let status = json!({"allocatable": allocatable, "conditions": [{"type": "Ready", "status": "True"}]});
+        let metadata = json!({"name": self.object(name), "labels": labels});
+        self.cluster.create("/api/v1/nodes", &json!({"metadata": metadata, "status": status}));
+    }
+
+    pub fn add_cpus(&self, name: &str, cpus: u32) {
+        self.add_node(name, json!({}), json!({"cpu": cpus.to_string(), "memory": "64Gi"}));
+    }
+
+    /// The name of an object of this tenant's.
+    pub fn object(&self, name: &str) -> String {
+        if name == "root" { self.name.to_owned() } else { format!("{}.{name}", self.name) }
+    }
+
+    /// Applies the root and its SubCluster, each with more fields. The tenant's namespace may use every queue.
+    pub fn start(&self, root: &str, fields: &str) {
+        let name = self.name;
+        let root =
+            format!("namespaceSelector: {{matchLabels: {{kubernetes.io/metadata.name: {name}}}}}, {root}");
+        let kubernetes = format!(
+            "kubernetes: {{nodeSelector: {{matchLabels: {{tenant: {name}}}}}, shrinkAfter: 0s, kueue: {{}}}}"
+        );
+        let spec = format!("root: {name}, interval: 1s, mode: Enforce, {kubernetes}, {fields}");
+        self.cluster.apply(&(queue(name, &root) + &sub_cluster(name, &spec)));
+    }
+
+    /// Applies queues, each as its name, its parent and more fields.
+    pub fn queues(&self, queues: &[(&str, &str, &str)]) {
+        let manifest = |(name, parent, fields): &(&str, &str, &str)| {
+            queue(&self.object(name), &format!("parent: {}, {fields}", self.object(parent)))
+        };
+        self.cluster.apply(&queues.iter().map(manifest).collect::<String>());
+    }
+
+    #[track_caller]
+    pub fn await_enforced(&self, reason: &str) -> String {
+        let condition = self.cluster.await_reason(&sub_cluster_path(self.name), "Enforced", reason);
+        condition["message"].as_str().unwrap().to_owned()
+    }
+
+    pub fn cluster_queue(&self, name: &str) -> Value {
+        self.cluster.get(&format!("{KUEUE}/clusterqueues/{}", self.object(name)))
+    }
+
+    /// Waits for a ClusterQueue's nominal CPUs in the default partition.
+    #[track_caller]
+    pub fn await_quota(&self, name: &str, cpus: &str) {
+        eventually(&format!("{name} has {cpus} CPUs"), || {
+            let enforced = condition(&self.cluster.sub_cluster(self.name), "Enforced");
+            equal(&cpu_quota(&self.cluster_queue(name))["nominalQuota"], cpus)
+                .map_err(|error| format!("{error}; {enforced}"))
+        });
+    }
+
+    /// Jobs of one CPU each, in a LocalQueue.
+    pub fn submit(&self, queue: &str, count: usize) {
+        (0..count).for_each(|_| self.submit_pod(queue, json!({"cpu": "1"}), json!({})));
+    }
+
+    pub fn submit_pod(&self, queue: &str, limits: Value, mut pod: Value) {
+        pod["restartPolicy"] = "Never".into();
+        pod["containers"] = json!([{"name": "work", "image": "work", "resources": {"limits": limits}}]);
+        let metadata =
+            json!({"generateName": format!("{queue}-"), "labels": {"kueue.x-k8s.io/queue-name": queue}});
+        self.cluster
+            .create(&self.jobs_path(), &json!({"metadata": metadata, "spec": {"template": {"spec": pod}}}));
+    }
+
+    fn jobs_path(&self) -> String {
+        format!("/apis/batch/v1/namespaces/{}/jobs", self.name)
+    }
+
+    pub fn workloads_path(&self) -> String {
+        format!("{KUEUE}/namespaces/{}/workloads", self.name)
+    }
+
+    /// The Jobs of a LocalQueue that Kueue has let go.
+    pub fn running(&self, queue: &str) -> Vec<Value> {
+        let mut jobs = self
+            .cluster
+            .list(&format!("{}?labelSelector=kueue.x-k8s.io/queue-name={queue}", self.jobs_path()));
+        jobs.retain(|job| job["spec"]["suspend"] == false);
+        jobs
+    }
+
+    /// Waits until this many Jobs run, and this many more have been turned away. Of Workloads that are alike,
+    /// Kueue tries and marks only the first.
+    #[track_caller]
+    pub fn await_jobs(&self, queue: &str, running: usize, refused: usize) {
+        eventually(&format!("{queue} runs {running} Job(s) and has refused {refused}"), || {
+            let mut workloads = self.cluster.list(&self.workloads_path());
+            workloads.retain(|workload| workload["spec"]["queueName"] == queue);
+            let mut waiting: Vec<_> =
+                workloads.iter().map(|workload| condition(workload, "QuotaReserved")).collect();
+            waiting.retain(|reserved| reserved["status"] != "True");
+            let was_tried = waiting.iter().any(|reserved| reserved["status"] == "False");
+            equal((self.running(queue).len(), waiting.len(), was_tried), (running, refused, refused > 0))
+                .map_err(|error| format!("{error}; {:?}", waiting.first()))
+        });
+    }
+
+    /// Ends running Jobs. No Job controller or garbage collector runs here, so their Workloads are deleted too.
+    pub fn finish(&self, queue: &str, count: usize) {
+        let workloads = self.cluster.list(&self.workloads_path());
+        for job in &self.running(queue)[..count] {
+            let name = job["metadata"]["name"].as_str().unwrap();
+            self.cluster.delete(&format!("{}/{name}?propagationPolicy=Background", self.jobs_path()));
+            let workload = workloads
+                .iter()
+                .find(|workload| workload["metadata"]["ownerReferences"][0]["name"] == name)
+                .unwrap();
+            let path =
+                format!("{}/{}", self.workloads_path(), workload["metadata"]["name"].as_str().unwrap());
+            self.cluster.request(reqwest::Method::DELETE, &path, None);
+        }
+    }
+}
+
+/// The CPU entry of the last flavor, which is the default partition's.
+pub fn cpu_quota(holder: &Value) -> Value {
+    let flavor = holder["spec"]["resourceGroups"][0]["flavors"].as_array().and_then(|flavors| flavors.last());
+    let mut resources = flavor.and_then(|flavor| flavor["resources"].as_array()).into_iter().flatten();
+    resources.find(|resource| resource["name"] == "cpu").cloned().unwrap_or_default()
+}
