@@ -269,7 +269,8 @@ impl<B: Backend> Driver<B> {
 
     async fn write(&mut self, target: &Target<'_>, changes: Vec<String>) {
         let before = self.agreed.as_ref().and_then(|plan| Target::new(plan, target.object().name()));
-        let undid_drift = before.is_some_and(|before| self.backend.compare(&before).changes == changes);
+        let undid_drift = before.is_some_and(|before| self.backend.compare(&before).changes == changes)
+            && !self.backend.is_routine(target);
         match self.backend.apply(target, &self.link.permit).await {
             Ok(()) => self.unconfirmed = Some(Write { changes, undid_drift }),
             // Losing the lease is no fault of the scheduler's.

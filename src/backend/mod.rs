@@ -44,6 +44,11 @@ pub trait Backend: Send {
     /// How the last observation differs from the target. No I/O.
     fn compare(&self, target: &Target<'_>) -> Difference;
 
+    /// Whether the difference can come about in ordinary use, so that it is no sign of an edit by hand.
+    fn is_routine(&self, _target: &Target<'_>) -> bool {
+        false
+    }
+
     /// Makes as many of the changes as are safe now, asking `permit` before each write. The driver then observes
     /// and compares again, so a change in several steps needs no memory here.
     fn apply(

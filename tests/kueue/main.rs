@@ -8,8 +8,12 @@
 
 mod admission;
 mod changes;
+mod federation;
 mod manager;
 mod ownership;
+#[path = "../yarn/resource_manager.rs"]
+#[allow(dead_code, reason = "one test uses a part")]
+mod resource_manager;
 mod site;
 #[path = "../support/mod.rs"]
 mod support;

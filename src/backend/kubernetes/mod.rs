@@ -101,6 +101,10 @@ impl Backend for Kubernetes {
         self.kueue().map(|kueue| kueue.compare(target)).unwrap_or_default()
     }
 
+    fn is_routine(&self, target: &Target<'_>) -> bool {
+        self.kueue().is_some_and(|kueue| kueue.is_routine(target))
+    }
+
     async fn apply(&mut self, target: &Target<'_>, permit: &Permit) -> anyhow::Result<()> {
         self.kueue().context("Kueue has not been observed")?.apply(target, permit).await
     }

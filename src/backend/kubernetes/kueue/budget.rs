@@ -49,18 +49,19 @@ impl<'a> Goal<'a> {
         }
     }
 
-    /// What counts below the root and is not written. A stranger among them is reported.
+    /// What the tree names or has below its root, and does not write. A stranger among them is reported.
     fn fixed_holders(&mut self) -> Vec<&'a Live<Holder>> {
-        let written: HashSet<(Kind, &str)> = self
+        let known: HashSet<(Kind, &str)> = self
             .holders
             .iter()
             .filter_map(|change| change.now)
+            .chain(self.in_the_way.iter().copied())
             .map(|live| (live.fields.kind(), live.key.as_str()))
             .collect();
         let mut members = HashMap::<&str, Vec<&'a Live<Holder>>>::default();
-        let mut fixed = Vec::new();
+        let mut fixed = self.in_the_way.clone();
         for live in
-            self.state.holders().filter(|live| !written.contains(&(live.fields.kind(), live.key.as_str())))
+            self.state.holders().filter(|live| !known.contains(&(live.fields.kind(), live.key.as_str())))
         {
             match &live.fields.parent {
                 _ if live.belongs_to(&self.owner) => fixed.push(live),

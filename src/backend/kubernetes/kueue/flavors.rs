@@ -26,7 +26,7 @@ pub struct Choice<'a> {
 /// Running work is charged to a flavor by name. So where the tree's ClusterQueues already use a flavor with a
 /// partition's `nodeLabels`, as adopted ones do, that one stands for the partition.
 pub fn choose<'a>(target: &Target<'a>, state: &State) -> Vec<Choice<'a>> {
-    let (object, owner) = (target.object(), names::label(target.object().name()));
+    let object = target.object();
     let mut in_use = in_use(target, state);
     let mut choices = Vec::new();
     for (partition, pool) in object.spec.pools() {
@@ -34,7 +34,10 @@ pub fn choose<'a>(target: &Target<'a>, state: &State) -> Vec<Choice<'a>> {
         let is_identified = partition == DEFAULT_PARTITION || !pool.nodes.node_labels.is_empty();
         let theirs = |name: &str| {
             let live = state.flavors.get(name)?;
-            (is_identified && !live.belongs_to(&owner) && live.fields.node_labels == pool.nodes.node_labels)
+            (is_identified
+                && live.owner.is_none()
+                && !names::is_uncounted(name)
+                && live.fields.node_labels == pool.nodes.node_labels)
                 .then_some(&live.fields)
         };
         let candidates = in_use.iter().filter(|(name, _)| **name == own || theirs(name).is_some());

@@ -26,6 +26,8 @@ pub struct Goal<'a> {
     pub local_queues: Vec<Change<'a, LocalQueue>>,
     /// The leaves whose ClusterQueues follow the tree.
     pub leaves: Vec<NodeId>,
+    /// Holders that the tree names and may not take.
+    pub in_the_way: Vec<&'a Live<Holder>>,
     pub obstacles: Vec<Obstacle>,
     pub waiting: Vec<String>,
     pub leftovers: BTreeSet<String>,
@@ -45,6 +47,7 @@ impl<'a> Goal<'a> {
             holders: Vec::new(),
             local_queues: Vec::new(),
             leaves: Vec::new(),
+            in_the_way: Vec::new(),
             obstacles: Vec::new(),
             waiting: Vec::new(),
             leftovers: BTreeSet::new(),
@@ -53,9 +56,9 @@ impl<'a> Goal<'a> {
         let choices = flavors::choose(target, state);
         let renderer = Renderer::new(target, state, &choices);
         let claims = goal.want_holders(&renderer);
-        goal.retire_holders(&claims, &renderer.uncounted_flavor);
+        goal.retire_holders(&claims);
         goal.want_flavors(&choices, &renderer.uncounted_flavor);
-        goal.check_work(&choices, &renderer.uncounted_flavor);
+        goal.check_work(&choices);
         goal.keep_to_budget(&renderer);
         goal.want_local_queues();
         let owner = &goal.owner;
@@ -112,7 +115,11 @@ impl<'a> Goal<'a> {
                     continue;
                 }
                 // Members of a Cohort that is in the way would share its quota.
-                if self.is_frozen(id) || now.is_some_and(|live| !self.may_take(live, kind == Kind::Cohort)) {
+                if let Some(live) = now.filter(|live| !self.may_take(live, kind == Kind::Cohort)) {
+                    self.in_the_way.push(live);
+                    continue;
+                }
+                if self.is_frozen(id) {
                     continue;
                 }
                 if now.is_some_and(|live| live.is_deleting) {
@@ -131,7 +138,7 @@ impl<'a> Goal<'a> {
         claims
     }
 
-    fn retire_holders(&mut self, claims: &Claims<'_>, uncounted_flavor: &str) {
+    fn retire_holders(&mut self, claims: &Claims<'_>) {
         let (state, root) = (self.state, self.root());
         let parents: HashSet<&str> =
             state.holders().filter_map(|live| live.fields.parent.as_deref()).collect();
@@ -160,8 +167,7 @@ impl<'a> Goal<'a> {
             }
             let stays = live.fields.parent.as_deref().filter(|parent| state.cohorts.contains_key(*parent));
             let parent = home.map(|(name, _)| name).or(stays).unwrap_or(root);
-            let retired = retire(&live.fields, uncounted_flavor, retirement != Retirement::Keep)
-                .under(Some(parent.to_owned()));
+            let retired = retire(&live.fields, retirement != Retirement::Keep).under(Some(parent.to_owned()));
             // Kueue ignores edits to what is being deleted, so its quota goes first.
             let is_removed = retirement == Retirement::Remove && retired == live.fields;
             self.holders.push(Change {
@@ -206,9 +212,9 @@ impl<'a> Goal<'a> {
     }
 
     /// Work that is charged to a flavor outside the tree would no longer count against any quota.
-    fn check_work(&mut self, choices: &[Choice<'_>], uncounted_flavor: &str) {
+    fn check_work(&mut self, choices: &[Choice<'_>]) {
         let is_known =
-            |flavor: &str| flavor == uncounted_flavor || choices.iter().any(|choice| choice.name == flavor);
+            |flavor: &str| names::is_uncounted(flavor) || choices.iter().any(|choice| choice.name == flavor);
         let stray = self.holders.iter().filter_map(|change| change.now).find_map(|live| {
             live.activity
                 .reserved
@@ -251,6 +257,18 @@ impl<'a> Goal<'a> {
             obstacle,
         }
     }
+
+    /// Whether new namespaces, and requests for new resources, could account for every change.
+    pub fn is_routine(&self) -> bool {
+        let counted = |holder: &Holder| {
+            let quotas = holder.quotas.iter().filter(|quota| !names::is_uncounted(&quota.flavor));
+            Holder { quotas: quotas.cloned().collect(), ..holder.clone() }
+        };
+        self.flavors.is_empty()
+            && self.holders.iter().all(|change| {
+                change.now.map(|live| counted(&live.fields)) == change.then.as_ref().map(counted)
+            })
+    }
 }
 
 /// Those who could submit to a ClusterQueue before it was adopted still can, until the tree says who may.
@@ -265,14 +283,14 @@ fn keep_adopted_selector(wanted: &mut Holder, live: &Live<Holder>) {
 }
 
 /// Without a guarantee. A ClusterQueue can still borrow up to its last maximum, and a Cohort limits nothing.
-fn retire(holder: &Holder, uncounted_flavor: &str, is_stopped: bool) -> Holder {
+fn retire(holder: &Holder, is_stopped: bool) -> Holder {
     let mut retired = holder.clone();
     match &mut retired.gate {
         Some(gate) => gate.is_stopped |= is_stopped,
         None => retired.quotas.clear(),
     }
     for index in 0..retired.quotas.len() {
-        if retired.quotas[index].flavor != uncounted_flavor {
+        if !names::is_uncounted(&retired.quotas[index].flavor) {
             retired.cut(index, 0);
             retired.quotas[index].lending_limit = None;
         }

@@ -14,10 +14,11 @@ use crate::backend::Target;
 pub fn read(target: &Target<'_>, state: &State) -> Vec<Load> {
     let (flavors, paths) = (flavors::choose(target, state), paths(target, state));
     let mut loads = BTreeMap::<(&str, &str), Load>::new();
-    let uncounted = names::uncounted_flavor(target.object().name());
     for (name, live) in state.cluster_queues.iter() {
         let Some(&path) = paths.get(name.as_str()) else { continue };
-        for (flavor, amounts) in live.activity.reserved.iter().filter(|(flavor, _)| *flavor != uncounted) {
+        for (flavor, amounts) in
+            live.activity.reserved.iter().filter(|(flavor, _)| !names::is_uncounted(flavor))
+        {
             let partition = flavors
                 .iter()
                 .find(|choice| choice.name == *flavor)

@@ -133,4 +133,8 @@ impl Kueue {
     pub fn compare(&self, target: &Target<'_>) -> Difference {
         Goal::new(target, &self.state).difference()
     }
+
+    pub fn is_routine(&self, target: &Target<'_>) -> bool {
+        Goal::new(target, &self.state).is_routine()
+    }
 }
