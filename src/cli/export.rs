@@ -6,6 +6,8 @@ use anyhow::{anyhow, bail};
 
 use super::input::Input;
 use super::{Verdict, print, tell};
+use crate::backend::Target;
+use crate::backend::kubernetes::kueue;
 use crate::convert::{self, Exported};
 use crate::engine::{Plan, Tree, nearest};
 use crate::manifest::{Problem, Severity};
@@ -33,6 +35,8 @@ enum Scheduler {
     /// YARN's fair-scheduler.xml
     #[value(name = "fair-scheduler")]
     Fair,
+    /// Kueue's ResourceFlavors, Cohorts, ClusterQueues and LocalQueues
+    Kueue,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
@@ -47,6 +51,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let exported = match arguments.to {
         Scheduler::Capacity => convert::capacity::export(tree, member),
         Scheduler::Fair => convert::fair::export(tree, member),
+        Scheduler::Kueue => match member {
+            Some(member) => {
+                let target = Target { plan: &planned.plan, tree, member };
+                Ok(kueue::export(&target, &planned.manifests.snapshot.namespaces)?)
+            }
+            None => Err("Kueue's quotas are amounts, and the tree has no capacity".to_owned()),
+        },
     };
     let Exported { text, unexpressed } =
         exported.map_err(|cause| anyhow!("{cause}; add a SubCluster, or pass --capacity or --facts"))?;

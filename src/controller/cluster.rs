@@ -62,17 +62,16 @@ pub async fn check(client: &Client) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// What the cluster holds now. Namespaces are read only if some queue selects them.
+/// What the cluster holds now. Namespaces are read only if some queue may select them.
 pub async fn snapshot(config: Config) -> anyhow::Result<Snapshot> {
     let client = Client::try_from(config).context("cannot use the kubeconfig")?;
     let queues = list(&client, |Stored::<Queue>(queue)| Some(queue)).await?;
     let sub_clusters = list(&client, |Stored::<SubCluster>(sub_cluster)| Some(sub_cluster)).await?;
     let mut snapshot = Snapshot { queues, sub_clusters, ..Snapshot::default() };
-    if snapshot
-        .queues
-        .iter()
-        .any(|queue| queue.spec.auto_create.as_ref().is_some_and(|spec| spec.namespaces.is_some()))
-    {
+    let selects = |queue: &Arc<Queue>| {
+        queue.spec.auto_create.is_some() || queue.spec.settings.namespace_selector.is_some()
+    };
+    if snapshot.queues.iter().any(selects) {
         let convert =
             |namespace: PartialObjectMeta<v1::Namespace>| Namespace::from_metadata(namespace.metadata);
         snapshot.namespaces = list(&client, convert).await?;

@@ -9,6 +9,7 @@
 mod diff;
 mod explain;
 mod export;
+mod export_kueue;
 mod generated;
 mod gitops;
 mod import;

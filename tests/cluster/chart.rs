@@ -9,7 +9,7 @@ use crate::support::*;
 const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/quota/deployments/apportion";
 const QUEUE_CRD: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/queues.apportion.dev";
 
-fn helm(cluster: &Cluster, arguments: &str) -> Outcome {
+pub fn helm(cluster: &Cluster, arguments: &str) -> Outcome {
     let mut command = Command::new(tool("helm"));
     command.current_dir(repository("")).env("KUBECONFIG", cluster.kubeconfig()).env("HOME", cluster.dir());
     run(command.args(arguments.split(' ')).args(["--namespace", "quota"]), "")
@@ -29,7 +29,7 @@ fn can(cluster: &Cluster, user: &str, action: &str) -> bool {
     cluster.kubectl(&arguments, "").stdout.starts_with("yes")
 }
 
-fn start_as_deployed(cluster: &Cluster) -> Controller {
+pub fn start_as_deployed(cluster: &Cluster) -> Controller {
     let pod = cluster.get(DEPLOYMENT)["spec"]["template"]["spec"].take();
     let token = cluster
         .kubectl(&["create", "token", "-n", "quota", pod["serviceAccountName"].as_str().unwrap()], "")

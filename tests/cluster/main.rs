@@ -8,6 +8,7 @@
 
 mod chart;
 mod federation;
+mod nodes;
 mod proxy;
 mod resilience;
 mod schema;

@@ -7,8 +7,8 @@ use std::process::{Child, Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::manager::{KUEUE, KUEUE_GROUP};
-use crate::site::{Site, Tenant};
-use crate::support::{Cluster, Controller, condition, equal, eventually, queue_path, sub_cluster_path, tool};
+use crate::site::{Site, Tenant, start_controller};
+use crate::support::{Cluster, condition, equal, eventually, queue_path, sub_cluster_path, tool};
 
 /// Records every change to a tenant's Workloads, so that no moment is missed.
 struct Recorder {
@@ -151,7 +151,7 @@ fn a_settled_tree_writes_nothing_and_an_outage_of_kueue_is_outlasted() {
     };
     compare("1001ms");
     drop(site.controller);
-    site.controller = Controller::start(cluster);
+    site.controller = start_controller(cluster);
     compare("1002ms");
     site.controller.await_rest();
     assert_eq!(writes(), settled);

@@ -20,7 +20,7 @@ fn one_tree_spans_two_api_servers() {
     there.add_cpus("node", 6);
     let kubeconfig = std::fs::read_to_string(remote.kubeconfig()).unwrap();
     cluster.create(
-        "/api/v1/namespaces/default/secrets",
+        "/api/v1/namespaces/apportion/secrets",
         &json!({"metadata": {"name": "far"}, "stringData": {"kubeconfig": kubeconfig}}),
     );
     here.start("", "");
@@ -83,7 +83,7 @@ fn one_tree_spans_kueue_and_yarn() {
     yarn.await_used("root.default", "", Size(6, 6144, 0));
     cluster.await_status(&queue_path("mixed"), "/partitions/default/load/used/cpu", "10");
 
-    // A node that joins YARN raises the queue's maximum, and so admits a Job on Kueue.
+    // A node that joins Kubernetes makes room for the last Job, and one that joins YARN makes its quota.
     tenant.add_cpus("second", 1);
     cluster.await_status(&queue_path("mixed.a"), "/partitions/default/guaranteed/cpu", "4400m");
     yarn.add_node("", Size(4, 65536, 0));

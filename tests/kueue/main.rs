@@ -9,6 +9,7 @@
 mod admission;
 mod changes;
 mod federation;
+mod guide;
 mod manager;
 mod ownership;
 #[path = "../yarn/resource_manager.rs"]

@@ -117,8 +117,12 @@ fn install_certificate(cluster: &Cluster, dir: &Path) -> String {
     certificate
 }
 
-fn documents(path: &Path) -> Vec<Value> {
-    let text = fs::read_to_string(path).unwrap();
+fn read(path: &Path) -> Vec<Value> {
+    documents(&fs::read_to_string(path).unwrap())
+}
+
+/// Each YAML document of a text.
+pub fn documents(text: &str) -> Vec<Value> {
     format!("\n{text}")
         .split("\n---\n")
         .filter(|part| !part.trim().is_empty())
@@ -128,7 +132,7 @@ fn documents(path: &Path) -> Vec<Value> {
 
 /// With the stored version alone, so that reading needs no webhook. Kueue still waits to put its authority there.
 fn install_crds(cluster: &Cluster, folder: &Path, client: &Value) {
-    for mut crd in fs::read_dir(folder).unwrap().flat_map(|file| documents(&file.unwrap().path())) {
+    for mut crd in fs::read_dir(folder).unwrap().flat_map(|file| read(&file.unwrap().path())) {
         crd["spec"]["versions"].as_array_mut().unwrap().retain(|version| version["storage"] == true);
         crd["spec"]["conversion"] = json!({"strategy": "Webhook", "webhook": {"clientConfig": client, "conversionReviewVersions": ["v1"]}});
         cluster.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &crd);
@@ -137,7 +141,7 @@ fn install_crds(cluster: &Cluster, folder: &Path, client: &Value) {
 }
 
 fn install_webhooks(cluster: &Cluster, file: &Path, client: impl Fn(&Value) -> Value) {
-    for mut configuration in documents(file) {
+    for mut configuration in read(file) {
         configuration["metadata"]["name"] =
             format!("kueue-{}", configuration["metadata"]["name"].as_str().unwrap()).into();
         let hooks = configuration["webhooks"].as_array_mut().unwrap();

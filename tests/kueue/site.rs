@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use serde_json::{Value, json};
 
+use crate::guide::{blocks, shell};
 use crate::manager::{KUEUE, Manager};
 use crate::support::{
     Cluster, Controller, condition, equal, eventually, queue, sub_cluster, sub_cluster_path,
@@ -17,9 +18,12 @@ pub struct Site {
 }
 
 impl Site {
+    /// As the guide says, so the controller has only the rights that the chart gives it.
     pub fn start() -> Self {
-        let cluster = Cluster::start();
-        Self { kueue: Manager::start(&cluster), controller: Controller::start(&cluster), cluster }
+        let cluster = Cluster::start_bare();
+        shell(&cluster, &blocks("sh")[0]);
+        cluster.await_crds();
+        Self { kueue: Manager::start(&cluster), controller: start_controller(&cluster), cluster }
     }
 
     /// It stops with the last test that uses it.
@@ -30,6 +34,12 @@ impl Site {
         *shared = Arc::downgrade(&site);
         site
     }
+}
+
+pub fn start_controller(cluster: &Cluster) -> Controller {
+    let token = cluster.kubectl(&["create", "token", "apportion", "-n", "apportion"], "").ok();
+    let kubeconfig = cluster.write_kubeconfig("account", &cluster.server, token.trim());
+    Controller::start_with(cluster, &kubeconfig, &["--namespace", "apportion"])
 }
 
 /// One test's part of a cluster: a root, a SubCluster, a namespace and nodes, all known by one name.

@@ -11,6 +11,7 @@ mod enforce;
 mod export;
 mod federation;
 mod gateway;
+mod lifecycle;
 mod observe;
 mod reshape;
 mod resource_manager;

@@ -29,11 +29,23 @@ pub fn export(target: &Target<'_>, namespaces: &[Arc<Namespace>]) -> anyhow::Res
     ensure!(obstacles.is_empty(), "{}", abridge(&obstacles));
 
     let owner = &goal.owner;
-    let text = [documents(&goal.flavors, owner)?, documents(&goal.holders, owner)?, documents(&goal.local_queues, owner)?].concat();
-    let mut unexpressed: Vec<String> = render::advice(tree).map(|field| format!("Kueue does not enforce {field}")).collect();
-    let served: BTreeSet<&str> = goal.local_queues.iter().flat_map(|change| &change.then).map(|queue| queue.cluster_queue.as_str()).collect();
+    let text = [
+        documents(&goal.flavors, owner)?,
+        documents(&goal.holders, owner)?,
+        documents(&goal.local_queues, owner)?,
+    ]
+    .concat();
+    let mut unexpressed: Vec<String> =
+        render::advice(tree).map(|field| format!("Kueue does not enforce {field}")).collect();
+    let served: BTreeSet<&str> = goal
+        .local_queues
+        .iter()
+        .flat_map(|change| &change.then)
+        .map(|queue| queue.cluster_queue.as_str())
+        .collect();
     let leaves = goal.leaves.iter().map(|&id| &tree.nodes[id]);
-    let unserved: Vec<String> = leaves.filter(|node| !served.contains(names::holder(node))).map(|node| node.path.clone()).collect();
+    let unserved: Vec<String> =
+        leaves.filter(|node| !served.contains(names::holder(node))).map(|node| node.path.clone()).collect();
     if !unserved.is_empty() {
         let unserved = abridge(&unserved);
         unexpressed.push(format!("no LocalQueue leads to {unserved}: set namespaceSelector, and pass the Namespaces with -f or --facts"));
@@ -42,6 +54,7 @@ pub fn export(target: &Target<'_>, namespaces: &[Arc<Namespace>]) -> anyhow::Res
 }
 
 fn documents<T: Owned>(changes: &[Change<'_, T>], owner: &str) -> anyhow::Result<String> {
-    let objects = changes.iter().filter_map(|change| Some(manifest(&change.key, change.then.as_ref()?, owner)));
+    let objects =
+        changes.iter().filter_map(|change| Some(manifest(&change.key, change.then.as_ref()?, owner)));
     Ok(objects.map(|object| to_document(&object)).collect::<Result<_, _>>()?)
 }
