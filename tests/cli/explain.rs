@@ -175,3 +175,50 @@ fn a_detached_queue_is_explained_by_its_fault() {
         outcome.stderr
     );
 }
+
+#[test]
+fn a_queue_that_has_all_of_its_parent_is_sent_to_the_parent() {
+    for parent in ["parent: root, capacity: 30%", "parent: root, capacity: 30%, maxCapacity: 30%"] {
+        let account = account("a.b.c", &[("a", parent), ("a.b", "parent: a"), ("a.b.c", "parent: a.b")], "");
+        let (rule, change) = (&account["rule"], &account["change"]);
+        assert_eq!(
+            json!([rule, account["at"], change["queue"], change["field"]]),
+            json!(["Percentage", "root.a", "a", "capacity"])
+        );
+    }
+    assert_eq!(account("a", &[("a", "parent: root")], "")["rule"], "Total");
+}
+
+#[test]
+fn says_when_a_larger_weight_would_get_no_more() {
+    for (sibling, is_spent) in [
+        ("capacity: 100%", true),
+        ("capacity: 20%", true),
+        ("minCapacity: 100%", true),
+        ("minCapacity: 80%", true),
+        ("capacity: 3w", false),
+    ] {
+        let queues = [("a", "parent: root"), ("b", &format!("parent: root, {sibling}"))];
+        let text = explain("a", &queues, "", "text").ok();
+        assert_eq!(text.contains("a larger weight gets no more"), is_spent, "{sibling}: {text}");
+    }
+}
+
+#[test]
+fn without_capacity_it_still_names_a_floor_and_a_scale_down() {
+    for (own, sibling, expected) in [
+        ("minCapacity: 90%", "capacity: 1w", ["90%", "Floor", "minCapacity"]),
+        ("capacity: 60%", "capacity: 90%", ["40%", "ScaledDown", "capacity"]),
+        ("capacity: 60%", "capacity: 40%", ["60%", "Percentage", "capacity"]),
+        ("capacity: 3w", "capacity: 1w", ["75%", "Weight", "capacity"]),
+    ] {
+        let [own, sibling] = [own, sibling].map(|spec| format!("parent: root, {spec}"));
+        let input = queue("root", "") + &queue("a", &own) + &queue("b", &sibling);
+        let report = apportion(&["explain", "a", "-f", "-", "-o", "json"], &input).json();
+        let account = &report["partitions"][0]["resources"][0];
+        assert_eq!(
+            json!([account["guaranteed"], account["rule"], account["change"]["field"]]),
+            json!(expected)
+        );
+    }
+}

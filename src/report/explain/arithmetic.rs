@@ -18,15 +18,19 @@ pub struct Lane<'a> {
 impl<'a> Lane<'a> {
     pub fn level(&self, id: NodeId) -> Level<'a> {
         let (tree, node) = (self.settings.tree, &self.settings.tree.nodes[id]);
-        let resource = self.measure.resource().and_then(|name| self.partition.resource(name));
-        let derivation = resource.and_then(|resource| tree.derivation(id, self.partition, resource));
+        let derivation = match self.resource() {
+            Some(resource) => tree.derivation(id, self.partition, resource),
+            None => tree.share_derivation(id, self.partition),
+        };
         let (guaranteed, max) = self.read(id);
-        let guaranteed =
-            derivation.map_or(guaranteed, |derivation| self.measure.figure(derivation.part.amount));
-        let (rule, mut arithmetic) = match (node.parent, derivation) {
-            (None, _) => self.root(),
-            (Some(parent), Some(derivation)) => self.divide(parent, &derivation),
-            (Some(parent), None) => self.share(id, parent),
+        let (guaranteed, (rule, mut arithmetic)) = match node.parent.zip(derivation) {
+            None => (guaranteed, self.root()),
+            Some((parent, derivation)) if self.measure == Measure::Share => {
+                (guaranteed, self.share(id, parent, &derivation))
+            }
+            Some((parent, derivation)) => {
+                (self.measure.figure(derivation.part.amount), self.divide(parent, &derivation))
+            }
         };
         if self.lowers_max(id) {
             arithmetic += &format!(" Its max is {}.", self.max_arithmetic(id));
@@ -41,7 +45,18 @@ impl<'a> Lane<'a> {
         ];
         let settings = settings.into_iter().flatten().collect();
         let change = self.change(id, rule);
-        Level { queue: node.name(), path: &node.path, guaranteed, max, rule, arithmetic, settings, change }
+        let is_weight_spent = derivation.as_ref().is_some_and(is_weight_spent);
+        Level {
+            queue: node.name(),
+            path: &node.path,
+            guaranteed,
+            max,
+            rule,
+            arithmetic,
+            settings,
+            change,
+            is_weight_spent,
+        }
     }
 
     fn change(&self, id: NodeId, rule: Rule) -> Option<Setting<'a>> {
@@ -61,7 +76,7 @@ impl<'a> Lane<'a> {
     }
 
     fn root(&self) -> (Rule, String) {
-        let Some(resource) = self.measure.resource().and_then(|name| self.partition.resource(name)) else {
+        let Some(resource) = self.resource() else {
             return (
                 if self.lowers_max(ROOT) { Rule::Max } else { Rule::Total },
                 "A root has all there is.".to_owned(),
@@ -81,12 +96,14 @@ impl<'a> Lane<'a> {
         }
     }
 
-    /// Without capacity there is no division to follow, only its result.
-    fn share(&self, id: NodeId, parent: NodeId) -> (Rule, String) {
-        let ((guaranteed, max), ask) = (self.read(id), self.resolve(id).capacity.value);
+    /// Without capacity the division has no units to show, only its rule and its result.
+    fn share(&self, id: NodeId, parent: NodeId, derivation: &Derivation) -> (Rule, String) {
+        let ((guaranteed, max), ask) = (self.read(id), derivation.settings.capacity.value);
         let rule = match ask {
             _ if self.partition.left_out.contains(&id) => Rule::NoRoomForTemplate,
             _ if guaranteed == max && self.lowers_max(id) => Rule::Max,
+            _ if derivation.part.binding == Binding::Shrunk => Rule::ScaledDown,
+            _ if derivation.part.binding == Binding::Floor => Rule::Floor,
             Share::Percent(_) => Rule::Percentage,
             Share::Weight(_) => Rule::Weight,
             Share::Amount(_) => Rule::Amount,
@@ -241,10 +258,14 @@ impl<'a> Lane<'a> {
         self.settings.tree.nodes[id].parent.map_or_else(|| self.total(), |parent| self.read(parent).1)
     }
 
+    fn resource(&self) -> Option<usize> {
+        self.partition.resource(self.measure.resource()?)
+    }
+
     fn total(&self) -> Figure {
-        let resource = self.measure.resource().and_then(|name| self.partition.resource(name));
-        self.measure
-            .figure(resource.map_or(Percent::SCALE.into(), |resource| self.partition.capacity[resource]))
+        self.measure.figure(
+            self.resource().map_or(Percent::SCALE.into(), |resource| self.partition.capacity[resource]),
+        )
     }
 
     fn read(&self, id: NodeId) -> (Figure, Figure) {
@@ -291,4 +312,11 @@ impl<'a> Lane<'a> {
         let field = setting.level.field(name, &self.partition.name, &self.measure.name().into());
         self.settings.own(id, &field, setting.value, setting.level != engine::Level::Default)
     }
+}
+
+/// Whether nothing is left for weights, or it is the only one that shares what is.
+fn is_weight_spent(Derivation { claim, steps, .. }: &Derivation) -> bool {
+    let Ask::Weight { weight, .. } = claim.ask else { return false };
+    let weight = u128::from(weight.thousandths());
+    steps.fine_rest <= steps.floors * MILLION || (weight > 0 && steps.weights <= weight)
 }

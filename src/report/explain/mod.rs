@@ -56,6 +56,8 @@ struct Account<'a> {
     at: &'a str,
     /// Unset if only more capacity would help.
     change: Option<Setting<'a>>,
+    #[serde(skip)]
+    is_weight_spent: bool,
     levels: Vec<Level<'a>>,
     load: Option<Load<'a>>,
 }
@@ -72,6 +74,17 @@ struct Level<'a> {
     settings: Vec<Setting<'a>>,
     #[serde(skip)]
     change: Option<Setting<'a>>,
+    /// Whether a larger weight would get no more.
+    #[serde(skip)]
+    is_weight_spent: bool,
+}
+
+impl Level<'_> {
+    /// Whether it has all of its parent's guarantee, with no setting of its own to hold it there.
+    fn is_bound_by(&self, parent: &Self) -> bool {
+        let is_free = self.rule == Rule::Weight || (self.rule == Rule::Max && self.max == parent.max);
+        self.guaranteed == parent.guaranteed && (is_free || self.guaranteed.amount == 0)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -149,8 +162,8 @@ impl<'a> Subject<'a> {
         let mut levels: Vec<Level<'a>> = self.tree.lineage(self.id).map(|id| lane.level(id)).collect();
         levels.reverse();
         let last = levels.last()?;
-        // Below a queue that gets nothing, no setting makes a difference.
-        let binding = levels.iter().find(|level| level.guaranteed.amount == 0).unwrap_or(last);
+        let binding = levels.windows(2).rfind(|pair| !pair[1].is_bound_by(&pair[0]));
+        let binding = binding.map_or(&levels[0], |pair| &pair[1]);
         Some(Account {
             name: measure.resource().map(|name| name.as_str()),
             guaranteed: last.guaranteed,
@@ -158,6 +171,7 @@ impl<'a> Subject<'a> {
             rule: binding.rule,
             at: binding.path,
             change: binding.change.clone(),
+            is_weight_spent: binding.is_weight_spent,
             load: self.load(partition, measure),
             levels,
         })

@@ -130,6 +130,9 @@ impl Account<'_> {
         let at = location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
         let besides = match self.rule {
             Rule::ScaledDown => ", lower what its siblings ask, or give its parent more",
+            Rule::Weight if self.is_weight_spent => {
+                " to a percentage or an amount, lower what its siblings ask, or give its parent more: a larger weight gets no more"
+            }
             Rule::NoRoomForTemplate => ", or give its parent more",
             Rule::Rounding => ", or ask for an amount",
             _ => "",
