@@ -260,3 +260,20 @@ fn the_documented_job_posts_the_diff_and_then_fails_on_a_loss() {
         assert!(std::fs::read_to_string(temporary.path().join("posted")).unwrap().contains(words));
     }
 }
+
+#[test]
+fn a_comment_says_when_amounts_were_not_counted() {
+    let asking = |cpu: &str| queues().replace("1w", &format!("1w, resources: {{cpu: {{capacity: {cpu}}}}}"));
+    let comment =
+        |more: &[&str]| diff(&asking("4"), &asking("90"), &[&["-o", "markdown"], more].concat()).ok();
+    assert!(comment(&[]).contains("changes to its amounts and sub-clusters are not counted"));
+    assert!(!comment(&["--capacity", "cpu=100"]).contains("not counted"));
+}
+
+#[test]
+fn a_comment_names_an_old_error_that_fails_the_command() {
+    let broken = base() + &queue("lost", "parent: nobody");
+    let outcome = diff(&broken, &broken, &["-o", "markdown"]);
+    let expected = "No guarantee or max changes. Still there: 1 error, ParentNotFound at queue/lost.";
+    assert_eq!((outcome.code, outcome.stdout.trim()), (1, expected));
+}

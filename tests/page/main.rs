@@ -196,4 +196,10 @@ fn a_diff_colours_gains_and_losses() {
     browser.open(&apportion(&[&DIFF[..], &["-o", "html"]].concat(), &edited).ok());
     assert_eq!(browser.evaluate("[partition.value, resource.value]"), json!(["gpu", "nvidia.com/gpu"]));
     assert_eq!(browser.texts("#chart .loss b"), ["training edited"]);
+
+    let with_another_tree = ["--base", "examples/federation", "-f", "examples/federation", "-o", "html"];
+    let edited =
+        company_queues() + &queue("other", "") + &sub_cluster("spare", "root: other, capacity: {cpu: 1}");
+    browser.open(&apportion(&[&DIFF[..], &with_another_tree].concat(), &edited).ok());
+    assert_eq!(browser.evaluate("tree.value"), json!("other"));
 }

@@ -37,6 +37,12 @@ pub struct Diff<'a> {
     /// Paths alone may then be ambiguous.
     #[serde(skip)]
     has_several_trees: bool,
+    /// Errors that both sides have. They fail the command as new ones do.
+    #[serde(skip)]
+    old_errors: Vec<Remark<'a>>,
+    /// Whether some queue has capacity on neither side.
+    #[serde(skip)]
+    compares_shares: bool,
 }
 
 #[skip_serializing_none]
@@ -89,11 +95,15 @@ impl<'a> Diff<'a> {
         // What somebody wrote comes before what follows from it.
         objects
             .sort_by_key(|edit| (edit.kind == "Queue", edit.fields.is_empty(), edit.change == Fate::Added));
+        let (new_findings, mut old_errors) = split_findings(new, base);
+        old_errors.retain(|remark| remark.reason.is_error());
         Self {
             figures: ledgers(&pairs, max_loss),
             objects,
-            new_findings: findings_only_in(new, base),
-            resolved_findings: findings_only_in(base, new),
+            new_findings,
+            resolved_findings: split_findings(base, new).0,
+            old_errors,
+            compares_shares: pairs.iter().any(|pair| pair.place().is_some() && !pair.has_capacity()),
             max_loss,
             pairs,
             has_several_trees: roots.len() > 1,
@@ -162,11 +172,11 @@ fn ledgers<'a>(pairs: &[Pair<'a>], max_loss: Option<Percent>) -> Vec<Ledger<'a>>
     ledgers
 }
 
-/// A finding whose message alone differs, as when it holds a figure, is the same finding.
-fn findings_only_in<'a>(plan: &'a Plan, other: &Plan) -> Vec<Remark<'a>> {
+/// Those that the other plan lacks, and those that it has too, if perhaps with another figure in the message.
+fn split_findings<'a>(plan: &'a Plan, other: &Plan) -> (Vec<Remark<'a>>, Vec<Remark<'a>>) {
     let known: HashSet<_> =
         other.findings().map(|(kind, name, finding)| (kind, name, finding.reason)).collect();
-    let mut remarks = Remark::all(plan);
-    remarks.retain(|remark| !known.contains(&(remark.kind, remark.name, remark.reason)));
-    remarks
+    Remark::all(plan)
+        .into_iter()
+        .partition(|remark| !known.contains(&(remark.kind, remark.name, remark.reason)))
 }

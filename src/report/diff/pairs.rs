@@ -98,10 +98,15 @@ impl<'a> Pair<'a> {
         self.places().into_iter().flatten().last()
     }
 
+    /// On either side.
+    pub fn has_capacity(&self) -> bool {
+        self.places().into_iter().flatten().any(|(tree, _)| tree.has_capacity())
+    }
+
     /// Each partition and resource of either side. Shares are compared only if neither has capacity.
     pub fn measures(&self) -> Vec<(&'a str, Measure<'a>)> {
         let trees = self.places().into_iter().flatten().map(|(tree, _)| tree);
-        let has_capacity = trees.clone().any(Tree::has_capacity);
+        let has_capacity = self.has_capacity();
         let mut measures = Vec::new();
         for tree in trees.filter(|tree| tree.has_capacity() == has_capacity) {
             for partition in &tree.partitions {

@@ -10,6 +10,8 @@ use crate::report::{Remark, tree};
 
 const MAX_FIELDS: usize = 8;
 const MAX_VALUE_CHARACTERS: usize = 60;
+const SHARES_ONLY: &str = "A tree without capacity is compared by share, so changes to its amounts and sub-clusters \
+                           are not counted. Pass --facts or --capacity.";
 
 impl Diff<'_> {
     pub fn blocks(&self) -> Vec<Block> {
@@ -38,8 +40,14 @@ impl Diff<'_> {
         if !self.new_findings.is_empty() {
             words += &format!(" New: {}.", Remark::tally(&self.new_findings));
         }
+        if let Some(Remark { kind, name, reason, .. }) = self.old_errors.first() {
+            let such_as = if self.old_errors.len() == 1 { "" } else { "such as " };
+            let (tally, object) = (Remark::tally(&self.old_errors), tree::object(kind, name));
+            words += &format!(" Still there: {tally}, {such_as}{reason} at {object}.");
+        }
+        let caveat = self.compares_shares.then(|| Tone::Warning.line(SHARES_ONLY));
         let breach = self.breach().map(|breach| Tone::Bad.line(format!("{breach}.")));
-        [Tone::Plain.line(words)].into_iter().chain(breach).collect()
+        [Tone::Plain.line(words)].into_iter().chain(caveat).chain(breach).collect()
     }
 
     pub fn details(&self) -> Vec<Block> {

@@ -3,13 +3,15 @@
 const ROWS_AT_ONCE = 50;
 const part = (id) => document.getElementById(id);
 
-/** Where the address does not say, a diff opens on the first partition and resource that changes. */
+/** Where the address does not say, a diff opens on the first tree, partition and resource that changes. */
 function readView() {
   const asked = new URLSearchParams(location.hash.slice(1));
   const pick = (list, key, changes) => list.find((item) => item.name === asked.get(key)) ?? list.find(changes) ?? list[0];
   const changes = (lane) => lane.before?.some((amount, id) => amount !== lane.guaranteed[id]);
-  const queue = queuesByObject.get(asked.get("queue")) ?? trees[0].queues[0];
-  const partition = pick(queue.tree.partitions, "partition", ({ lanes }) => lanes.some(changes));
+  const partitionChanges = ({ lanes }) => lanes.some(changes);
+  const firstTree = () => trees.find(({ partitions }) => partitions.some(partitionChanges)) ?? trees[0];
+  const queue = queuesByObject.get(asked.get("queue")) ?? firstTree().queues[0];
+  const partition = pick(queue.tree.partitions, "partition", partitionChanges);
   return { queue, partition, lane: pick(partition.lanes, "resource", changes) };
 }
 
