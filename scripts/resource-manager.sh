@@ -10,6 +10,9 @@ set -euo pipefail
 dir=$(cd "$1" && pwd)
 classpath=$("$(dirname "$0")/tools.sh" hadoop)
 
-exec java -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData --add-opens java.base/java.lang=ALL-UNNAMED \
+# These start quickly, which suits tests. The benchmark gives the JVM its full speed instead.
+read -ra options <<<"${APPORTION_JAVA_OPTIONS:--Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1}"
+
+exec java "${options[@]}" -XX:-UsePerfData --add-opens java.base/java.lang=ALL-UNNAMED \
   -Djava.net.preferIPv4Stack=true "-Djava.io.tmpdir=$dir" -classpath "$dir:$classpath" Harness "$dir" \
   2>>"$dir/resource-manager.log"

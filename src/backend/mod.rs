@@ -102,11 +102,11 @@ impl Context {
     }
 }
 
-/// A Kubernetes client's error without its debug dump.
+/// A Kubernetes client's error: the server's words, or else the deepest cause, as the outer ones say little.
 pub fn describe(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => status.message.clone(),
-        other => other.to_string(),
+        other => anyhow::Chain::new(other).next_back().map(ToString::to_string).unwrap_or_default(),
     }
 }
 

@@ -16,9 +16,9 @@ use crate::units::Resources;
 pub struct Arguments {
     /// An object's name or a path
     queue: String,
-    /// What the work needs at once
-    #[arg(long, value_name = "RESOURCES", default_value_t = Request::default().resources)]
-    request: Resources,
+    /// What the work needs at once [default: cpu=1,memory=1Gi]
+    #[arg(long, value_name = "RESOURCES")]
+    request: Option<Resources>,
     /// The partition that the work runs in
     #[arg(long, default_value = DEFAULT_PARTITION)]
     partition: String,
@@ -38,9 +38,9 @@ enum Format {
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let planned = arguments.input.plan()?;
     let (tree, node) = planned.plan.locate(&arguments.queue).map_err(|message| anyhow!(message))?;
-    let resources = arguments.request.clone();
     let request =
-        Request { partition: &arguments.partition, resources, seed: Some(fastrand::u64(..)), promised: &[] };
+        tree.request(&arguments.partition, arguments.request.clone()).map_err(|message| anyhow!(message))?;
+    let request = Request { seed: Some(fastrand::u64(..)), ..request };
     let routing = tree.route(node, &request);
     let answer = Answer::new(tree, node, &request, &routing);
     print(|out| match (arguments.output, &answer.sub_cluster) {

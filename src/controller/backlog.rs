@@ -54,9 +54,7 @@ pub struct Backlog {
     next_stall: Option<Timestamp>,
 }
 
-/// Jitter in a large queue's load can move a small queue's fair share or slices by far more than the dead band.
-/// So such figures are written only while something else stirs the tree.
-#[derive(Default)]
+/// What could be mere jitter is written only while something else stirs the tree.
 struct Mood {
     is_stirred: bool,
     /// What derived figures depend on, though no queue's status need show it.
@@ -107,7 +105,7 @@ impl Backlog {
         self.jobs.clear();
         let mut moods = std::mem::take(&mut self.moods);
         for (index, tree) in plan.trees.iter().enumerate() {
-            let mood = self.add_tree(index, tree, moods.remove(tree.name()).unwrap_or_default());
+            let mood = self.add_tree(index, tree, moods.remove(tree.name()));
             self.moods.insert(tree.name().to_owned(), mood);
         }
         let detached = (0..plan.detached.len()).map(Job::DetachedQueue);
@@ -127,13 +125,19 @@ impl Backlog {
         self.jobs.sort_unstable_by_key(|&(change, turn, _)| (change, turn));
     }
 
-    fn add_tree(&mut self, index: usize, tree: &Tree, mood: Mood) -> Mood {
+    fn add_tree(&mut self, index: usize, tree: &Tree, mood: Option<Mood>) -> Mood {
         let members = tree.members.iter();
         let members = members.map(|member| {
             (member.name().to_owned(), member.object.spec.unschedulable, member.unreachable_since().is_some())
         });
         let setting = (tree.nodes.len(), members.collect());
-        let mut is_stirred = mood.is_stirred || mood.setting != setting;
+        let mut is_stirred = mood.as_ref().is_some_and(|mood| mood.is_stirred || mood.setting != setting);
+        for job in (0..tree.members.len()).map(|member| Job::SubCluster { tree: index, member }) {
+            let (change, _) = self.assess(job);
+            self.add(change, job);
+            // The setting may have changed while no controller ran.
+            is_stirred |= mood.is_none() && change > Change::Load;
+        }
         let (first, mut followers) = (self.jobs.len(), Vec::new());
         for (id, node) in tree.nodes.iter().enumerate() {
             let job = Job::Queue { tree: index, node: id };
@@ -146,18 +150,13 @@ impl Backlog {
             }
             match self.assess(job) {
                 (Change::Nothing, false) => {}
-                (Change::Nothing | Change::Derived, _) => followers.push(job),
+                (Change::Nothing | Change::Jitter, _) => followers.push(job),
                 (change, _) => self.add(change, job),
             }
         }
         is_stirred |= self.jobs.len() > first;
         followers.into_iter().filter(|_| is_stirred).for_each(|job| self.add(Change::Load, job));
-        let mood = Mood { is_stirred: self.jobs.len() > first, setting };
-        for job in (0..tree.members.len()).map(|member| Job::SubCluster { tree: index, member }) {
-            let (change, _) = self.assess(job);
-            self.add(change, job);
-        }
-        mood
+        Mood { is_stirred: self.jobs.len() > first, setting }
     }
 
     /// How far the stored status is off, and whether its slices differ at all.
@@ -174,7 +173,12 @@ impl Backlog {
             Write::Queue(object, wanted) => {
                 let stored = object.status.as_ref();
                 let slices_differ = stored.is_some_and(|stored| status::slices_differ(stored, &wanted));
-                (status::queue_change(stored, &wanted), slices_differ, status::stalls_at(&wanted.conditions))
+                let tree = if let Job::Queue { tree, .. } = job { self.plan.trees.get(tree) } else { None };
+                (
+                    status::queue_change(stored, &wanted, tree),
+                    slices_differ,
+                    status::stalls_at(&wanted.conditions),
+                )
             }
             Write::SubCluster(object, wanted) => (
                 status::sub_cluster_change(object.status.as_ref(), &wanted),

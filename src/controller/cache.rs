@@ -11,6 +11,8 @@ use super::watches::Update;
 pub struct Cache<K> {
     objects: HashMap<String, Arc<K>>,
     is_current: bool,
+    /// The version of the last event from the watch.
+    watched: Option<u128>,
 }
 
 /// What an update changed.
@@ -30,7 +32,7 @@ pub fn version(metadata: &ObjectMeta) -> Option<u128> {
 
 impl<K: Resource> Cache<K> {
     pub fn new() -> Self {
-        Self { objects: HashMap::default(), is_current: false }
+        Self { objects: HashMap::default(), is_current: false, watched: None }
     }
 
     /// Whether the watch has listed, and has not failed since.
@@ -46,7 +48,24 @@ impl<K: Resource> Cache<K> {
         self.objects.values()
     }
 
+    /// Takes in what the watch reports.
     pub fn update(&mut self, update: Update<K>) -> Effect {
+        self.watched = match &update {
+            Update::Applied(object) | Update::Deleted(object) => version(object.meta()),
+            Update::Listed(_) | Update::Failed => None,
+        };
+        self.apply(update)
+    }
+
+    /// Takes in the answer to a write of ours, unless the watch is past it: the object may be gone by now.
+    pub fn overlay(&mut self, update: Update<K>) -> Effect {
+        match &update {
+            Update::Applied(object) if version(object.meta()) <= self.watched => Effect::Nothing,
+            _ => self.apply(update),
+        }
+    }
+
+    fn apply(&mut self, update: Update<K>) -> Effect {
         let name = |object: &K| object.meta().name.clone().unwrap_or_default();
         match update {
             Update::Listed(objects) => {
@@ -104,10 +123,19 @@ mod tests {
     fn a_late_event_does_not_undo_our_own_write() {
         let mut cache = Cache::new();
         assert_eq!(cache.update(Update::Applied(queue("one", 9, 1))), Effect::Input);
-        assert_eq!(cache.update(Update::Applied(queue("one", 11, 1))), Effect::Status);
+        assert_eq!(cache.overlay(Update::Applied(queue("one", 11, 1))), Effect::Status);
         assert_eq!(cache.update(Update::Applied(queue("one", 10, 1))), Effect::Nothing);
         assert_eq!(version(&cache.get("a").unwrap().metadata), Some(11));
         assert_eq!(cache.update(Update::Applied(queue("one", 12, 2))), Effect::Input);
+    }
+
+    #[test]
+    fn a_late_answer_does_not_bring_back_a_deleted_object() {
+        let mut cache = Cache::new();
+        cache.update(Update::Applied(queue("one", 10, 1)));
+        cache.update(Update::Deleted(queue("one", 11, 1)));
+        assert_eq!(cache.overlay(Update::Applied(queue("one", 10, 1))), Effect::Nothing);
+        assert!(cache.get("a").is_none());
     }
 
     #[test]

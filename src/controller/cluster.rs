@@ -13,6 +13,7 @@ use kube::{Api, Client, Config, Resource};
 use serde::de::DeserializeOwned;
 
 use crate::api::{Queue, Stored, SubCluster};
+use crate::backend::describe;
 use crate::engine::{Namespace, Snapshot};
 
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -49,7 +50,10 @@ fn explain(error: &kube::Error, plural: &str) -> anyhow::Error {
         ),
         kube::Error::Api(status) => anyhow!("cannot list {plural}: {}", status.message),
         other => {
-            anyhow!("cannot reach the cluster: check the kubeconfig's server, and that it is up ({other})")
+            anyhow!(
+                "cannot reach the cluster: check the kubeconfig's server, and that it is up ({})",
+                describe(other)
+            )
         }
     }
 }

@@ -121,7 +121,11 @@ impl MainLoop {
             };
         self.has_written |= is_our_write;
         let (effect, pacer) = match update {
+            AnyUpdate::Queue(update) if is_our_write => (self.queues.overlay(update), &mut self.edits),
             AnyUpdate::Queue(update) => (self.queues.update(update), &mut self.edits),
+            AnyUpdate::SubCluster(update) if is_our_write => {
+                (self.sub_clusters.overlay(update), &mut self.other_causes)
+            }
             AnyUpdate::SubCluster(update) => (self.sub_clusters.update(update), &mut self.other_causes),
             AnyUpdate::Namespace(update) => (self.namespaces.update(update), &mut self.other_causes),
         };
@@ -135,6 +139,9 @@ impl MainLoop {
             }
             Effect::Status if !is_ours => self.other_causes.request(now + FOREIGN_STATUS_DELAY),
             Effect::Status | Effect::Nothing => {}
+        }
+        if !self.is_current() {
+            self.writer.abandon();
         }
     }
 

@@ -52,6 +52,11 @@ impl Metrics {
             has_planned: AtomicBool::new(false),
             heartbeat: Mutex::new(Instant::now()),
         };
+        // A counter that starts at 0 shows its first rise.
+        for verb in ["status", "create", "delete"] {
+            drop(metrics.writes.get_or_create(&[("verb", verb)]));
+        }
+        drop(metrics.errors.get_or_create(&[("verb", "watch".to_owned()), ("code", "none".to_owned())]));
         let registry = &mut metrics.registry;
         registry.register(
             "writes",

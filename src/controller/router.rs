@@ -55,12 +55,13 @@ impl Router {
         if plan.now == jiff::Timestamp::default() {
             return Err(Refusal::NotReady);
         }
-        let resources =
-            question.request.as_deref().map_or_else(|| Ok(Request::default().resources), str::parse);
+        let resources = question.request.as_deref().map(str::parse::<Resources>).transpose();
         let resources = resources.map_err(|error| Refusal::BadRequest(format!("request: {error}")))?;
         let (tree, node) = plan.locate(&question.queue).map_err(Refusal::NotFound)?;
         let (path, partition) =
             (&tree.nodes[node].path, question.partition.as_deref().unwrap_or(DEFAULT_PARTITION));
+
+        let request = tree.request(partition, resources).map_err(Refusal::NotFound)?;
 
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         recent.retain(|promise| promise.made_at.elapsed() < promise.lasts);
@@ -72,7 +73,7 @@ impl Router {
                 promised[member].to_queue.add(&promise.resources);
             }
         }
-        let request = Request { partition, resources, seed: Some(fastrand::u64(..)), promised: &promised };
+        let request = Request { seed: Some(fastrand::u64(..)), promised: &promised, ..request };
         let routing = tree.route(node, &request);
         if let Some(member) = routing.choice().map(|member| &tree.members[member]) {
             if recent.len() == MAX_REMEMBERED {

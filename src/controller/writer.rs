@@ -91,6 +91,12 @@ impl Writer {
         held.min().filter(|_| self.backlog.len() > 0)
     }
 
+    /// Forgets the writes in flight. Their answers could be older than the list that follows a failed watch.
+    pub fn abandon(&mut self) {
+        self.in_flight.clear();
+        self.busy.clear();
+    }
+
     /// Starts as many writes as are allowed now.
     pub fn dispatch(&mut self, queues: &Cache<Queue>, sub_clusters: &Cache<SubCluster>) {
         let now = Instant::now();

@@ -93,6 +93,29 @@ fn mix(seed: u64) -> u64 {
 }
 
 impl Tree {
+    /// Without resources, a request is for those of 1 CPU and 1Gi that the partition counts. The error is for the user.
+    pub fn request<'a>(
+        &self,
+        partition: &'a str,
+        resources: Option<Resources>,
+    ) -> Result<Request<'a>, String> {
+        let Some(known) = self.partition(partition) else {
+            let names = self.partitions.iter().map(|known| known.name.as_str());
+            let hint = super::nearest(partition, names).map(|meant| format!("; did you mean {meant:?}?"));
+            return Err(format!("the tree has no partition {partition:?}{}", hint.unwrap_or_default()));
+        };
+        let usual = || {
+            let is_counted = |name: &ResourceName| known.resource(name).is_some() || !known.has_capacity();
+            let usual = Request::default().resources;
+            usual
+                .iter()
+                .filter(|(name, _)| is_counted(name))
+                .map(|(name, amount)| (name.clone(), amount))
+                .collect()
+        };
+        Ok(Request { partition, resources: resources.unwrap_or_else(usual), ..Request::default() })
+    }
+
     pub fn route(&self, node: NodeId, request: &Request<'_>) -> Routing {
         let mut candidates: Vec<Candidate> =
             (0..self.members.len()).map(|member| self.assess(node, member, request)).collect();
@@ -153,6 +176,12 @@ impl Tree {
             () if weight == 0 => (Verdict::NotAllowed, None),
             () if member.unreachable_since().is_some() => (Verdict::Unreachable, None),
             () if member.object.spec.unschedulable => (Verdict::Unschedulable, None),
+            () if request.resources.is_zero()
+                && partition
+                    .is_none_or(|partition| partition.keeps_out(node) || partition.site(index).is_none()) =>
+            {
+                (Verdict::TooSmall, None)
+            }
             () => short(Verdict::TooSmall, |room| room.ever)
                 .or_else(|| short(Verdict::Full, |room| room.free))
                 .or_else(|| short(Verdict::AtQueueMax, |room| room.under_max))

@@ -70,6 +70,9 @@ fn message(candidate: &Candidate, policy: RoutingPolicy, request: &Request<'_>) 
         }
         Verdict::Full => format!("It has less than {short} free."),
         Verdict::AtQueueMax => format!("The queue's slice of its maximum here has less than {short} left."),
+        Verdict::TooSmall if short.is_empty() => {
+            format!("The queue has no part of partition {:?} here.", request.partition)
+        }
         Verdict::TooSmall => format!(
             "Its capacity in partition {:?}, or the queue's maximum there, is below {short}.",
             request.partition

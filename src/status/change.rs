@@ -1,19 +1,23 @@
 //! How a wanted status differs from the stored one. Figures that follow load have a dead band.
 
 use crate::api::{LoadStatus, PartitionStatus, QueueStatus, SliceStatus, SubClusterStatus};
+use crate::engine::{Partition, ROOT, Tree};
 use crate::units::Resources;
 
 /// A figure that follows load is rewritten once it is off by more than one part in this many.
 const DEAD_BAND: u64 = 20;
+/// Jitter in a large queue's load can move a small queue's figures by far more than the dead band, though by
+/// less than one part in this many of the partition's whole demand.
+const JITTER: u64 = 40;
 
 /// From the least urgent to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
     /// None, or only inside the dead band.
     Nothing,
-    /// Figures that follow anyone's load have moved: fair share, slices, the AM limit or the route.
-    Derived,
-    /// Its own used or pending has left the dead band.
+    /// Its fair share, slices, AM limit or route has moved, but no more than jitter elsewhere could cause.
+    Jitter,
+    /// Figures that follow load have left the dead band.
     Load,
     /// Guarantees, conditions, or anything else that does not follow load.
     Figures,
@@ -21,18 +25,31 @@ pub enum Change {
     Edited,
 }
 
+fn is_off(stored: u64, wanted: u64) -> bool {
+    stored.abs_diff(wanted) > stored.max(wanted) / DEAD_BAND
+}
+
 fn has_moved(stored: &Resources, wanted: &Resources) -> bool {
-    stored.names().chain(wanted.names()).any(|name| {
+    stored.names().chain(wanted.names()).any(|name| is_off(stored.get(name), wanted.get(name)))
+}
+
+/// For a figure that follows everyone's load.
+fn derived_change(stored: &Resources, wanted: &Resources, partition: &Partition) -> Change {
+    let of_resource = |(index, name)| {
+        let demand = partition.used.get(ROOT, index).saturating_add(partition.pending.get(ROOT, index));
         let (stored, wanted) = (stored.get(name), wanted.get(name));
-        stored.abs_diff(wanted) > stored.max(wanted) / DEAD_BAND
-    })
+        let change = if stored.abs_diff(wanted) > demand / JITTER { Change::Load } else { Change::Jitter };
+        when(is_off(stored, wanted), change)
+    };
+    partition.resources.iter().enumerate().map(of_resource).fold(Change::Nothing, Change::max)
 }
 
 fn when(has_changed: bool, change: Change) -> Change {
     if has_changed { change } else { Change::Nothing }
 }
 
-pub fn queue_change(stored: Option<&QueueStatus>, wanted: &QueueStatus) -> Change {
+/// A detached queue has no tree.
+pub fn queue_change(stored: Option<&QueueStatus>, wanted: &QueueStatus, tree: Option<&Tree>) -> Change {
     let Some(stored) = stored.filter(|stored| stored.observed_generation == wanted.observed_generation)
     else {
         return Change::Edited;
@@ -62,12 +79,13 @@ pub fn queue_change(stored: Option<&QueueStatus>, wanted: &QueueStatus) -> Chang
         return Change::Figures;
     }
     let of_partition = |(name, wanted)| {
-        stored.partitions.get(name).map_or(Change::Figures, |stored| partition_change(stored, wanted))
+        let known = stored.partitions.get(name).zip(tree.and_then(|tree| tree.partition(name)));
+        known.map_or(Change::Figures, |(stored, partition)| partition_change(stored, wanted, partition))
     };
-    partitions.iter().map(of_partition).fold(when(*route != stored.route, Change::Derived), Change::max)
+    partitions.iter().map(of_partition).fold(when(*route != stored.route, Change::Jitter), Change::max)
 }
 
-fn partition_change(stored: &PartitionStatus, wanted: &PartitionStatus) -> Change {
+fn partition_change(stored: &PartitionStatus, wanted: &PartitionStatus, partition: &Partition) -> Change {
     fn fixed(figures: &PartitionStatus) -> impl PartialEq {
         let am_limit = figures.am_limit.as_ref().map(|limit| (&limit.min, &limit.max));
         // With active users, the limit for one user follows load.
@@ -86,7 +104,7 @@ fn partition_change(stored: &PartitionStatus, wanted: &PartitionStatus) -> Chang
         return Change::Nothing;
     }
     let load = match (&stored.load, &wanted.load) {
-        (Some(stored), Some(wanted)) => load_change(stored, wanted),
+        (Some(stored), Some(wanted)) => load_change(stored, wanted, partition),
         (None, None) => Change::Nothing,
         _ if (&stored.guaranteed, &stored.max) == (&wanted.guaranteed, &wanted.max) => Change::Load,
         _ => Change::Figures,
@@ -96,22 +114,22 @@ fn partition_change(stored: &PartitionStatus, wanted: &PartitionStatus) -> Chang
         Change::Figures,
     );
     let limits = stored.am_limit.as_ref().zip(wanted.am_limit.as_ref());
-    let per_user = when(
-        limits.is_some_and(|(stored, wanted)| has_moved(&stored.per_user, &wanted.per_user)),
-        Change::Derived,
-    );
-    slice_pairs(stored, wanted).map(slice_change).chain([load, figures, per_user]).max().unwrap_or(load)
+    let per_user =
+        limits.map(|(stored, wanted)| derived_change(&stored.per_user, &wanted.per_user, partition));
+    let slices = slice_pairs(stored, wanted).map(|(stored, wanted)| slice_change(stored, wanted, partition));
+    slices.chain(per_user).fold(load.max(figures), Change::max)
 }
 
-fn load_change(stored: &LoadStatus, wanted: &LoadStatus) -> Change {
-    let users = |load: &LoadStatus| u64::from(load.active_users.unwrap_or(0));
-    let users_moved = users(stored).abs_diff(users(wanted)) > users(stored).max(users(wanted)) / DEAD_BAND;
-    if users_moved || has_moved(&stored.used, &wanted.used) || has_moved(&stored.pending, &wanted.pending) {
-        return Change::Load;
-    }
+fn load_change(stored: &LoadStatus, wanted: &LoadStatus, partition: &Partition) -> Change {
+    let users_moved =
+        is_off(stored.active_users.unwrap_or(0).into(), wanted.active_users.unwrap_or(0).into());
+    let own =
+        users_moved || has_moved(&stored.used, &wanted.used) || has_moved(&stored.pending, &wanted.pending);
     let am_limits = stored.am_limit.as_ref().zip(wanted.am_limit.as_ref());
-    let am_limit_moved = am_limits.is_some_and(|(stored, wanted)| has_moved(stored, wanted));
-    when(am_limit_moved || has_moved(&stored.fair_share, &wanted.fair_share), Change::Derived)
+    let derived = am_limits.into_iter().chain([(&stored.fair_share, &wanted.fair_share)]);
+    derived
+        .map(|(stored, wanted)| derived_change(stored, wanted, partition))
+        .fold(when(own, Change::Load), Change::max)
 }
 
 fn slice_pairs<'a>(
@@ -127,15 +145,11 @@ fn slice_pairs<'a>(
     kept.chain(gone.map(|(_, stored)| (stored, &*EMPTY)))
 }
 
-fn slice_change((stored, wanted): (&SliceStatus, &SliceStatus)) -> Change {
-    let load = when(
-        has_moved(&stored.used, &wanted.used) || has_moved(&stored.pending, &wanted.pending),
-        Change::Load,
-    );
-    load.max(when(
-        has_moved(&stored.guaranteed, &wanted.guaranteed) || has_moved(&stored.max, &wanted.max),
-        Change::Derived,
-    ))
+fn slice_change(stored: &SliceStatus, wanted: &SliceStatus, partition: &Partition) -> Change {
+    let own = has_moved(&stored.used, &wanted.used) || has_moved(&stored.pending, &wanted.pending);
+    when(own, Change::Load)
+        .max(derived_change(&stored.guaranteed, &wanted.guaranteed, partition))
+        .max(derived_change(&stored.max, &wanted.max, partition))
 }
 
 /// Whether any slice of a guarantee differs at all. When one queue's are rewritten so must the others' be,

@@ -2,15 +2,19 @@
 
 use super::conditions::{Clock, Conditions, stored_time};
 use crate::api::{
-    ByName, Kind, LoadStatus, PartitionStatus, Queue, QueueStatus, SliceStatus, TemplateStatus,
+    ByName, DEFAULT_PARTITION, Kind, LoadStatus, PartitionStatus, Queue, QueueStatus, SliceStatus,
+    TemplateStatus,
 };
-use crate::engine::{Detached, Finding, NodeId, Partition, Request, Site, Table, Tree};
+use crate::engine::{Detached, Finding, NodeId, Partition, Site, Table, Tree};
 use crate::units::Resources;
 
 pub fn queue(tree: &Tree, id: NodeId, clock: Clock) -> QueueStatus {
     let node = &tree.nodes[id];
     let open = tree.partitions.iter().filter(|partition| !partition.keeps_out(id) || partition.busy[id]);
-    let route = node.settings().routing_policy.and_then(|_| tree.route(id, &Request::default()).choice());
+    let route = node
+        .settings()
+        .routing_policy
+        .and_then(|_| tree.route(id, &tree.request(DEFAULT_PARTITION, None).ok()?).choice());
     QueueStatus {
         path: Some(node.path.clone()),
         root: Some(tree.name().to_owned()),

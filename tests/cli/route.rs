@@ -27,15 +27,27 @@ fn json_says_why_each_other_sub_cluster_lost() {
 
 #[test]
 fn it_says_so_when_no_sub_cluster_could_ever_hold_the_request() {
-    for arguments in [["--request", "nvidia.com/gpu=1"], ["--partition", "gpu"]] {
-        let outcome = route(&[&["batch"], &arguments[..]].concat());
+    let outcome = route(&["batch", "--request", "nvidia.com/gpu=1"]);
+    assert!(
+        outcome.code == 1 && outcome.stdout.is_empty() && outcome.stderr.contains("no sub-cluster can take"),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+fn a_mistyped_queue_or_partition_is_named() {
+    for (arguments, meant) in [(&["bacth"][..], "batch"), (&["batch", "--partition", "defualt"], "default")] {
+        let outcome = route(arguments);
         assert!(
-            outcome.code == 1
-                && outcome.stdout.is_empty()
-                && outcome.stderr.contains("no sub-cluster can take"),
+            outcome.code == 2 && outcome.stderr.contains(&format!("did you mean {meant:?}?")),
             "{outcome:?}"
         );
     }
-    let outcome = route(&["bacth"]);
-    assert!(outcome.code == 2 && outcome.stderr.contains("did you mean \"batch\"?"), "{outcome:?}");
+}
+
+#[test]
+fn the_usual_request_leaves_out_what_the_partition_does_not_count() {
+    for capacity in ["cpu=100", "nvidia.com/gpu=8"] {
+        assert_eq!(route(&["batch", "--capacity", capacity]).ok(), "global\n");
+    }
 }

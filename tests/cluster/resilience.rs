@@ -179,7 +179,7 @@ fn leaders_come_and_go() {
     });
     assert_eq!(
         (second.metric("apportion_leader "), second.metric("apportion_writes_total")),
-        (Some(0.0), None)
+        (Some(0.0), Some(0.0))
     );
 
     // kill -9 in the middle of writing: some statuses are new, and the rest are still being refused.

@@ -183,5 +183,5 @@ fn without_a_cluster_or_its_crds_run_says_what_to_do() {
     assert!(outcome.code == 2 && outcome.stderr.contains("apportion crds | kubectl apply"), "{outcome:?}");
     cluster.stop_api_server();
     let outcome = run_there(&cluster);
-    assert!(outcome.code == 2 && outcome.stderr.contains("cannot reach the cluster"), "{outcome:?}");
+    assert!(outcome.code == 2 && outcome.stderr.contains("that it is up (Connection refused"), "{outcome:?}");
 }

@@ -134,6 +134,7 @@ impl Checks {
         if let Some((partition, resource)) = self.rounded.remove(&node) {
             self.note(node, Reason::RoundedToZero, || rounded_to_zero(&partition, &resource));
         } else if tree.nodes[node].auto.is_some()
+            && tree.partitions.iter().any(|partition| partition.has_capacity() && !partition.keeps_out(node))
             && !tree.nodes[node].settings().shares.capacity.is_some_and(Share::is_zero)
         {
             self.note(node, Reason::NoRoomForTemplate, || no_room(tree, node, ""));

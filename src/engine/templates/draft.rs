@@ -95,6 +95,12 @@ impl<'a> Draft<'a> {
         (entry, path)
     }
 
+    /// The owner's spec, if load below this queue makes children. That holds below a declared queue too, as it may
+    /// have taken over an auto-created parent.
+    pub fn on_demand(&self, entry: usize) -> Option<&AutoCreate> {
+        self.entries[self.entries[entry].owner?].auto_create().filter(|spec| spec.on_demand)
+    }
+
     /// The stored children along a path below a declared queue, as far as they go.
     pub fn stored_along<S: AsRef<str>>(&self, from: usize, path: &[S]) -> Vec<&'a StoredChild<'a>> {
         let mut parent = self.entries[from].object.name();

@@ -51,13 +51,14 @@ pub fn add_children<'a>(
     let mut wishes = Vec::new();
     let mut next_expiry = None;
     for (below, entry) in draft.entries.iter().enumerate() {
-        let Some(spec) = entry.auto_create() else { continue };
         let mut wish = |path, source| wishes.push(Wish { below, path, source });
-        spec.names.iter().for_each(|name| wish(vec![escape(name).into()], Source::Name));
-        for (namespace, path) in namespace_paths(spec, &snapshot.namespaces) {
-            wish(path, Source::Namespace(&namespace.name));
+        if let Some(spec) = entry.auto_create() {
+            spec.names.iter().for_each(|name| wish(vec![escape(name).into()], Source::Name));
+            for (namespace, path) in namespace_paths(spec, &snapshot.namespaces) {
+                wish(path, Source::Namespace(&namespace.name));
+            }
         }
-        if spec.on_demand {
+        if let Some(spec) = draft.on_demand(below) {
             for (child, path) in
                 descendants(stored, entry.object.name()).filter(|(child, _)| child.is_on_demand())
             {
@@ -84,9 +85,12 @@ fn namespace_paths<'a>(
     let Some(source) = &spec.namespaces else { return Vec::new() };
     let label = source.group_by_label.as_ref().filter(|_| spec.max_depth() > 1);
     let selected = namespaces.iter().filter(|namespace| source.selector.matches(&namespace.labels));
+    let group = |namespace: &'a Namespace| namespace.labels.get(label?).filter(|group| !group.is_empty());
+    let groups: HashSet<&String> = selected.clone().filter_map(|namespace| group(namespace)).collect();
     selected
         .map(|namespace| {
-            let group = label.and_then(|label| namespace.labels.get(label)).filter(|group| !group.is_empty());
+            // A namespace cannot be a leaf beside a group of its own name, so it joins that group.
+            let group = group(namespace).or_else(|| groups.get(&namespace.name).copied());
             let group = group.map(|group| escape(group).into());
             (&**namespace, group.into_iter().chain([namespace.name.as_str().into()]).collect())
         })
@@ -147,7 +151,7 @@ fn follow_load<'a>(draft: &mut Draft<'a>, members: &[Member], wishes: &mut Vec<W
         draft.stored_along(below, rest).into_iter().try_fold(below, |parent, child| {
             draft.add(parent, child.queue_name, true).inspect(|&entry| _ = busy.insert(entry))
         });
-        if !rest.is_empty() && draft.entries[below].auto_create().is_some_and(|spec| spec.on_demand) {
+        if !rest.is_empty() && draft.on_demand(below).is_some() {
             let path = rest.iter().map(|&segment| segment.to_owned().into()).collect();
             wishes.push(Wish { below, path, source: Source::Load });
         }

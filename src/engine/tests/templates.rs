@@ -193,7 +193,7 @@ fn load_makes_children_to_max_depth_whatever_their_names() {
     ];
     let plan = owner("onDemand: true")
         .child("t.leaf", "")
-        .load("main", &[&load[..], &[("t.leaf.no", "cpu: 8", "")]].concat())
+        .load("main", &[&load[..], &[("t.leaf.too.deep", "cpu: 8", "")]].concat())
         .plan();
     assert_eq!(plan.paths_below("t"), ["Ad_Hoc", "J Müller", "J Müller.x", "leaf"]);
     assert_eq!(
@@ -220,4 +220,35 @@ fn an_on_demand_child_expires_by_the_clock_in_its_status() {
 #[test]
 fn a_name_that_is_removed_goes_at_once_even_beside_on_demand_children() {
     assert_eq!(edit(owner("names: [a], onDemand: true").settle(), "onDemand: true").plan().obsolete.len(), 1);
+}
+
+#[test]
+fn on_demand_children_come_and_expire_below_a_parent_that_was_taken_over() {
+    let idle = owner("onDemand: true")
+        .load("main", &[("t.team.ada", "cpu: 1", "")])
+        .settle()
+        .load("main", &[])
+        .settle();
+    let declared = idle.child("t.team", "").load("main", &[("t.team.bob", "cpu: 1", "")]).settle();
+    assert_eq!(declared.plan().paths_below("t.team"), ["ada", "bob"]);
+    assert_eq!(declared.after(300).plan().paths_below("t.team"), ["bob"]);
+}
+
+#[test]
+fn a_namespace_that_is_named_like_a_group_joins_it() {
+    let fixture = owner("namespaces: {selector: {}, groupByLabel: team}")
+        .namespace("ml", "")
+        .namespace("exp", "team: ml");
+    assert_eq!(fixture.plan().paths_below("t"), ["ml", "ml.exp", "ml.ml"]);
+}
+
+#[test]
+fn a_template_that_asks_for_nothing_lacks_no_room() {
+    for template in ["maxCapacity: 0%", "capacity: 0w", "capacity: 0%"] {
+        assert_eq!(
+            owner(&format!("names: [a], template: {{{template}}}")).plan().findings().count(),
+            0,
+            "{template}"
+        );
+    }
 }

@@ -17,6 +17,8 @@ import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ResourceLimits;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
 import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 
 /**
@@ -30,6 +32,7 @@ import org.apache.hadoop.yarn.util.resource.ResourceUtils;
  * heartbeats on | off                     while they are off, nothing is placed
  * submit NAME QUEUE USER LABEL COUNT SIZE an application asks for COUNT containers, and keeps them
  * finish NAME                             it ends
+ * recompute | refresh                     for the benchmark: what a joining node causes, and rmadmin -refreshQueues
  * </pre>
  */
 public final class Harness {
@@ -89,6 +92,12 @@ public final class Harness {
       case "submit" -> applications.submit(words.get(1), words.get(2), words.get(3), words.get(4),
           Integer.parseInt(words.get(5)), size(words.subList(6, 9)));
       case "finish" -> applications.finish(words.get(1));
+      case "recompute" -> {
+        CapacityScheduler scheduler = (CapacityScheduler) manager.getResourceScheduler();
+        Resource cluster = scheduler.getClusterResource();
+        scheduler.getRootQueue().updateClusterResource(cluster, new ResourceLimits(cluster));
+      }
+      case "refresh" -> manager.getRMContext().getRMAdminService().refreshQueues();
       default -> throw new IllegalArgumentException("unknown command " + words);
     }
   }
