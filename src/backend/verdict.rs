@@ -40,7 +40,9 @@ impl Verdict {
             _ => go(InSync, "The scheduler matches the tree.".to_owned()),
         };
         if !difference.unenforced.is_empty() {
-            verdict.message += &format!(" Not enforced here: {}.", abridge(&difference.unenforced));
+            let unenforced = abridge(&difference.unenforced);
+            verdict.message =
+                format!("{}. Not enforced here: {unenforced}.", verdict.message.trim_end_matches('.'));
         }
         verdict
     }

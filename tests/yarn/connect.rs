@@ -43,7 +43,7 @@ fn credentials_and_tls(world: &mut World, yarn: &mut ResourceManager) {
     // Anyone may read the load, and only an administrator the configuration.
     set_secret(world, "default", json!({"ca.crt": ca, "token": "t0ps3cret\n"}));
     world.await_enforced("east", "Refused", "user.name");
-    world.await_condition("east", "Ready", "Ready", "");
+    world.await_condition("east", "Ready", "Computed", "");
     assert_eq!(gateway.requests().pop().unwrap().authorization, "Bearer t0ps3cret");
 
     set_secret(

@@ -72,7 +72,7 @@ fn cut_over(world: &World, yarn: &mut ResourceManager) -> Gateway {
 }
 
 fn competing_applications_get_the_new_guarantees(world: &World, yarn: &mut ResourceManager) {
-    for (name, capacity) in [("web", "75%"), ("etl", "25%"), ("labs", "0%")] {
+    for (name, capacity) in [("root.web", "75%"), ("root.etl", "25%"), ("root.labs", "0%")] {
         world.edit(name, json!({"capacity": capacity}));
     }
     world.await_agreement("east", yarn);
@@ -84,7 +84,7 @@ fn competing_applications_get_the_new_guarantees(world: &World, yarn: &mut Resou
     yarn.tell("heartbeats\ton");
     yarn.await_used("root.web", "", Size(75, 76800, 0));
     yarn.await_used("root.etl", "", Size(25, 25600, 0));
-    for (name, capacity) in [("web", "50%"), ("labs", "25%")] {
+    for (name, capacity) in [("root.web", "50%"), ("root.labs", "25%")] {
         world.edit(name, json!({"capacity": capacity}));
     }
     world.await_agreement("east", yarn);
@@ -104,13 +104,13 @@ fn holds_keep_things_as_they_stand(world: &World, yarn: &ResourceManager, gatewa
     pause(Some("true"));
     world.await_enforced("east", "Held", "paused");
     let before = gateway.mutations();
-    world.edit("web", json!({"maxCapacity": "90%"}));
+    world.edit("root.web", json!({"maxCapacity": "90%"}));
     let pending = json!({"count": 1, "first": ["root.web.maximum-capacity: -1 -> 90"]});
     world.cluster.await_status(&sub_cluster_path("east"), "/pendingChanges", pending);
     gateway.await_polls(4);
     assert_eq!(gateway.mutations(), before);
 
-    world.edit("x", json!({"capacity": "80%"}));
+    world.edit("root.labs.x", json!({"capacity": "80%"}));
     world.await_enforced("east", "Held", "paused");
     pause(None);
     world.await_enforced("east", "Held", "root.Labs is Oversubscribed");
@@ -118,24 +118,24 @@ fn holds_keep_things_as_they_stand(world: &World, yarn: &ResourceManager, gatewa
         equal(yarn.configuration()["root.web.maximum-capacity"].as_str(), "90")
     });
     assert_eq!(yarn.configuration()["root.Labs.x.capacity"], "50");
-    world.edit("y", json!({"capacity": "20%"}));
+    world.edit("root.labs.y", json!({"capacity": "20%"}));
     world.await_agreement("east", yarn);
 }
 
 fn a_refusal_is_told_and_jams_nothing(world: &World, yarn: &ResourceManager, gateway: &Gateway) {
     // YARN fails at the mapping after it has added the queue, and has to undo that.
     world.edit("root", json!({"yarn": {"globalProperties": {"queue-mappings": "u:ann:nowhere"}}}));
-    world.edit("y", json!({"capacity": "10%"}));
-    world.cluster.apply(&queue("z", "parent: labs, capacity: 10%"));
+    world.edit("root.labs.y", json!({"capacity": "10%"}));
+    world.cluster.apply(&queue("z", "parent: root.labs, capacity: 10%"));
     world.await_enforced("east", "Refused", "nowhere");
-    world.edit("etl", json!({"yarn": {"properties": {"maximum-allocation-mb": "4096"}}}));
+    world.edit("root.etl", json!({"yarn": {"properties": {"maximum-allocation-mb": "4096"}}}));
     world.edit("root", json!({"yarn": {"globalProperties": {"queue-mappings": "u:ann:root.Labs.z"}}}));
     world.await_enforced("east", "Refused", "maximum allocation should not be decreased");
 
     gateway.set_rule(
         |request| if request.method == "PUT" { Answer::new("200 OK", "") } else { Answer::Forward },
     );
-    world.edit("etl", json!({"yarn": {"properties": {"maximum-allocation-mb": "8192"}}}));
+    world.edit("root.etl", json!({"yarn": {"properties": {"maximum-allocation-mb": "8192"}}}));
     world.await_enforced("east", "Refused", "no effect");
     gateway.set_rule(|_| Answer::Forward);
     world.await_agreement("east", yarn);

@@ -12,6 +12,7 @@ mod export;
 mod federation;
 mod gateway;
 mod lifecycle;
+mod modes;
 mod observe;
 mod reshape;
 mod resource_manager;

@@ -147,8 +147,9 @@ impl ResourceManager {
     pub fn get(&self, path: &str) -> Value {
         let request = self.http.get(format!("{}/ws/v1/cluster/{path}?user.name=yarn", self.url()));
         let text = request.header("Accept", "application/json").send().unwrap().text().unwrap();
-        // Below a parent without a guarantee, YARN writes a bare NaN.
-        serde_json::from_str(&text.replace("\":NaN", "\":null")).unwrap_or_else(|_| panic!("{path}: {text}"))
+        // Where it divides by 0, YARN writes words that are not JSON.
+        let finite = text.replace(":NaN", ":null").replace(":Infinity", ":null");
+        serde_json::from_str(&finite).unwrap_or_else(|error| panic!("{path}: {error} in {text}"))
     }
 
     /// Changes the configuration as an administrator would, with the inside of a `sched-conf` element.
@@ -230,7 +231,7 @@ impl Drop for ResourceManager {
             let lines: Vec<&str> = log.lines().filter(|line| !line.starts_with('\t')).collect();
             eprintln!(
                 "--- the end of the ResourceManager's log\n{}",
-                lines[lines.len().saturating_sub(20)..].join("\n")
+                lines[lines.len().saturating_sub(8)..].join("\n")
             );
         }
     }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::resource_manager::{ResourceManager, Size, effective};
+use crate::resource_manager::{ResourceManager, Size, effective, list};
 use crate::support::*;
 
 pub struct World {
@@ -85,7 +85,12 @@ impl World {
                 let running = queues.get(path).ok_or(format!("YARN lacks {path}"))?;
                 for (partition, figures) in queue["status"]["partitions"].as_object().into_iter().flatten() {
                     let figures = figures.get("subClusters").map_or(figures, |slices| &slices[name]);
+                    // YARN still shows a maximum for a label that the queue may no longer access.
+                    let has_access =
+                        list(&running["nodeLabels"]).iter().any(|it| it == partition || it == "*");
+                    let is_shut_out = partition != "default" && !has_access;
                     let (min, max) = effective(running, if partition == "default" { "" } else { partition });
+                    let max = if is_shut_out { Size::default() } else { max };
                     for (theirs, ours) in [(min, size(&figures["guaranteed"])), (max, size(&figures["max"]))]
                     {
                         let gaps =

@@ -11,6 +11,7 @@ use tokio::io::AsyncWriteExt;
 use tokio_util::io::SyncIoBridge;
 
 use super::Credentials;
+use super::finite::Finite;
 
 /// How long a whole reply may take, and how many MiB it may have.
 #[derive(Clone, Copy)]
@@ -99,7 +100,8 @@ impl Client {
         let mut response = self.send(self.request(Method::GET, path), path, time).await?;
         let (mut pipe, outlet) = tokio::io::duplex(1 << 18);
         let outlet = SyncIoBridge::new(outlet);
-        let parser = tokio::task::spawn_blocking(move || parse(BufReader::new(Box::new(outlet))));
+        let parser =
+            tokio::task::spawn_blocking(move || parse(BufReader::new(Box::new(Finite::new(outlet)))));
         let (announced, mut received) = (response.content_length().unwrap_or(0), 0);
         loop {
             if announced.max(received) > mebibytes << 20 {

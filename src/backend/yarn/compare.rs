@@ -7,7 +7,8 @@ use super::step::Step;
 use crate::api::{Mode as Enforcing, SubCluster};
 use crate::backend::{Difference, Obstacle, Target};
 use crate::convert::capacity::{
-    self, CAPACITY, Config, FLEXIBLE, LEGACY_MODE, Live, Mode, Rendered, global_properties,
+    self, CAPACITY, Config, DEFAULT_APPLICATIONS, FLEXIBLE, LEGACY_MODE, Live, MAX_APPLICATIONS, Mode,
+    QUEUES, Rendered, TEMPLATE, ZERO_SUM, global_properties,
 };
 use crate::engine;
 use crate::status::EnforcementState::{self, Conflict, Refused, Unsupported};
@@ -38,10 +39,13 @@ fn try_compare(cluster: &Cluster, target: &Target<'_>) -> Result<Comparison, Obs
             format!("YARN's paths start with root. Set queueName: root on Queue {:?}.", root.name());
         return Err(obstacle(Unsupported, message));
     }
+    if root.is_leaf() {
+        return Err(obstacle(Unsupported, "YARN needs a queue below its root. Add one."));
+    }
     let Rendered { config: wanted, mut unexpressed, needs_vector_mode } = render(cluster, config, target)?;
     let live = Layout::new(config);
-    let Step { next, waiting, leftovers, unenforced } = Step::new(target, &wanted, &live, &cluster.scheduler)
-        .map_err(|message| obstacle(Unsupported, message))?;
+    let Step { next, waiting, leftovers, unenforced } =
+        Step::new(target, &wanted, &live, cluster).map_err(|message| obstacle(Unsupported, message))?;
     let changes = mutation::describe(&live, &next);
     unexpressed.extend(unenforced);
     if changes.is_empty() && target.tree.held.is_empty() {
@@ -52,9 +56,6 @@ fn try_compare(cluster: &Cluster, target: &Target<'_>) -> Result<Comparison, Obs
     let lacks_flexible =
         cluster.is_before_3_4() && next.queues.values().any(|keys| keys.says(FLEXIBLE, "true"));
     let obstacle = match () {
-        () if next.queues.len() == 1 => {
-            Some(obstacle(Unsupported, "YARN needs a queue below its root. Add one."))
-        }
         () if (lacks_flexible || needs_vector_mode) && cluster.is_before_3_4() && !changes.is_empty() => {
             Some(obstacle(
                 Unsupported,
@@ -115,18 +116,42 @@ fn render(cluster: &Cluster, config: &Config, target: &Target<'_>) -> Result<Ren
     });
     let rendered = render(is_declared_smaller)?;
 
-    let has = |config: &Config, is_it: fn(&str) -> bool| {
-        config.iter().any(|(key, value)| key.rsplit('.').next() == Some(CAPACITY) && is_it(value.trim()))
+    // A scheduler that left legacy mode while it ran takes weights and vectors of shares, reports them, and then
+    // ignores their guarantees and admits no application. Nothing tells whether it has restarted since, so they
+    // go only where there are some already.
+    let is_trusted = present == Mode::Vector && has_weights_or_vectors(config);
+    let is_risky = has_weights_or_vectors(&rendered.config);
+    if is_risky && mode == Mode::Vector && !is_trusted {
+        return render(true).map(admit_to_dynamic_queues);
+    }
+    // A parent reads this key only when it is created.
+    let is_unread = |key: &String| {
+        let parent = key.strip_suffix(ZERO_SUM).filter(|_| config.get(key) != rendered.config.get(key));
+        parent.is_some_and(|parent| config.contains_key(&format!("{parent}{QUEUES}")))
     };
-    let is_weight = |value: &str| value.ends_with('w');
-    let is_vector_of_shares =
-        |value: &str| value.starts_with('[') && ["%", "w,", "w]"].iter().any(|it| value.contains(it));
-    // A scheduler that left legacy mode while it ran takes such vectors, reports them, and ignores them when it
-    // places work. Nothing tells whether it has restarted since, so they go only where there are some already.
-    let is_trusted = present == Mode::Vector && has(config, is_vector_of_shares);
-    let is_unsafe = has(&rendered.config, is_vector_of_shares) && !is_trusted
-        || has(&rendered.config, is_weight) && cluster.is_before_3_4();
-    if is_unsafe { render(true) } else { Ok(rendered) }
+    let is_refused = is_risky && cluster.is_before_3_4() || rendered.config.keys().any(is_unread);
+    if is_refused { render(true) } else { Ok(rendered) }
+}
+
+/// Among the capacities of static queues. A vector of amounts does not count.
+fn has_weights_or_vectors(config: &Config) -> bool {
+    let is_capacity = |key: &str| key.rsplit('.').next() == Some(CAPACITY) && !key.contains("template.");
+    let mut capacities = config.iter().filter(|(key, _)| is_capacity(key));
+    capacities.any(|(_, value)| value.split([',', ']']).any(|part| part.trim().ends_with(['w', '%'])))
+}
+
+/// Dynamic queues keep their weights, so they need a limit that is not derived from those.
+fn admit_to_dynamic_queues(mut rendered: Rendered) -> Rendered {
+    let config = &mut rendered.config;
+    let limit = config.get(MAX_APPLICATIONS).cloned().unwrap_or_else(|| DEFAULT_APPLICATIONS.to_string());
+    let parents: Vec<String> =
+        config.keys().filter_map(|key| key.strip_suffix(FLEXIBLE)).map(str::to_owned).collect();
+    for parent in parents {
+        for depth in ["", "*."] {
+            config.insert(format!("{parent}{depth}{TEMPLATE}{MAX_APPLICATIONS}"), limit.clone());
+        }
+    }
+    rendered
 }
 
 /// Queues that have the right keys, and still not the plan's guarantee.

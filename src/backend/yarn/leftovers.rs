@@ -8,7 +8,7 @@ use crate::api::last_segment;
 use crate::backend::Retirement;
 use crate::convert::capacity::{
     CAPACITY, DEFAULT_APPLICATIONS, FLEXIBLE, LABELS, MAX_APPLICATIONS, MAX_CAPACITY, Mode, ORDERING, QUEUES,
-    STATE, TEMPLATE, ZERO_SUM, exceeds, list, orders_applications, split_label,
+    STATE, TEMPLATE, exceeds, list, orders_applications, split_label,
 };
 
 const NO_PERCENT: &str = "0";
@@ -31,7 +31,6 @@ impl Draft<'_> {
             let is_top = !self.leftovers.contains(parent);
             let zero = self.zero_below(parent, keys);
             let mut names: Vec<String> = keys.children().filter(|_| is_top).map(str::to_owned).collect();
-            let has_siblings = !names.is_empty();
             let before = names.len();
             for path in paths {
                 // A subtree goes as one.
@@ -49,10 +48,21 @@ impl Draft<'_> {
                 self.unenforced
                     .push(format!("{parent} takes no applications until its leftovers are pruned"));
             }
-            if zero == NO_PERCENT && is_top && !has_siblings && self.mode == Mode::Legacy {
-                keys.set(ZERO_SUM, "true");
-            }
             keys.set(QUEUES, &names.join(","));
+            if zero == NO_PERCENT && is_top && before == 0 && self.mode == Mode::Legacy {
+                self.give_all(parent, &format!("{parent}.{}", names[0]));
+            }
+        }
+    }
+
+    /// Before Hadoop 3.4 percentages must sum to 100 below a parent that has any. No other queue loses by this.
+    fn give_all(&mut self, parent: &str, heir: &str) {
+        let shares = self.next.queues.get(parent).into_iter().flat_map(|keys| &keys.0);
+        let shares = shares.filter(|(key, value)| {
+            key.rsplit('.').next() == Some(CAPACITY) && value.trim().parse() != Ok(0.0)
+        });
+        for key in shares.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            self.next.queues.entry(heir.to_owned()).or_default().set(&key, "100");
         }
     }
 
@@ -77,7 +87,7 @@ impl Draft<'_> {
             Some(capacity) if capacity.starts_with('[') => NO_AMOUNT,
             Some(capacity) if capacity.ends_with('w') => NO_WEIGHT,
             None if keys.is_absolute() && parent != ROOT => NO_AMOUNT,
-            None if keys.says(FLEXIBLE, "true") => NO_WEIGHT,
+            None if self.has_weights => NO_WEIGHT,
             _ => NO_PERCENT,
         }
     }

@@ -83,7 +83,7 @@ pub async fn find_active(client: &mut Client) -> Result<Labels, Fault> {
 pub async fn config(client: &Client) -> Result<Result<Config, Closed>, Fault> {
     match client.get("scheduler-conf", Limits::LARGE, json::<Properties>).await {
         Ok(properties) => Ok(Ok(properties.into_config())),
-        Err(Fault::Refused(words)) if words.contains("only supported by") => Ok(Err(Closed::File)),
+        Err(Fault::Refused(words)) if words.contains("Mutable") => Ok(Err(Closed::File)),
         Err(Fault::Denied(words)) => Ok(Err(Closed::Denied(words))),
         Err(fault) => Err(fault),
     }

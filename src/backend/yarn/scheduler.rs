@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::BufReader;
 
 use anyhow::Context;
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -10,7 +9,6 @@ use serde::{Deserialize, Deserializer};
 use smol_str::SmolStr;
 
 use super::client::Body;
-use super::finite::Finite;
 use super::replies::{Amounts, Count, List};
 use crate::api::{DEFAULT_PARTITION, Load, MAX_LEVELS, MAX_QUEUES, last_segment};
 use crate::units::Resources;
@@ -68,7 +66,7 @@ pub struct Capacity {
 
 impl Scheduler {
     pub fn parse(body: Body) -> anyhow::Result<Self> {
-        let mut json = serde_json::Deserializer::from_reader(BufReader::new(Finite::new(body)));
+        let mut json = serde_json::Deserializer::from_reader(body);
         // The walk has a limit of its own, which lets 64 levels of queues through.
         json.disable_recursion_limit();
         let tops = Walk { depth: 0, queues: &mut 0 }.deserialize(&mut json)?;

@@ -5,11 +5,13 @@
 
 use std::collections::BTreeSet;
 
-use super::layout::{Keys, Layout, ROOT, ancestors, below, parent};
+use super::layout::{Keys, Layout, ROOT, ancestors, below, lineage, parent};
+use super::observe::Cluster;
 use super::scheduler::{RunState, Scheduler};
 use crate::backend::Target;
 use crate::convert::capacity::{
-    CAPACITY, Config, LABELS, MANAGED, MAX_CAPACITY, Mode, QUEUES, STATE, ZERO_SUM, respell, split_label,
+    CAPACITY, Config, FLEXIBLE, LABELS, MANAGED, MAX_CAPACITY, Mode, QUEUES, STATE, ZERO_SUM, respell,
+    split_label,
 };
 
 pub struct Step {
@@ -22,6 +24,7 @@ pub struct Step {
 pub struct Draft<'a> {
     pub target: &'a Target<'a>,
     pub scheduler: &'a Scheduler,
+    pub has_weights: bool,
     pub live: &'a Layout,
     /// That of the wanted configuration.
     pub mode: Mode,
@@ -37,11 +40,12 @@ impl Step {
         target: &Target<'_>,
         wanted: &Config,
         live: &Layout,
-        scheduler: &Scheduler,
+        cluster: &Cluster,
     ) -> Result<Self, String> {
         let mut draft = Draft {
             target,
-            scheduler,
+            scheduler: &cluster.scheduler,
+            has_weights: !cluster.is_before_3_4(),
             live,
             mode: Mode::set_in(wanted).unwrap_or(Mode::Legacy),
             next: Layout::new(wanted),
@@ -118,7 +122,7 @@ impl Draft<'_> {
             (None, next) => next.is_some(),
             (Some(_), None) => false,
         };
-        super::layout::lineage(held).find(is_safe).unwrap_or(ROOT).to_owned()
+        lineage(held).find(is_safe).unwrap_or(ROOT).to_owned()
     }
 
     /// A leaf becomes a parent, or a parent of dynamic queues a leaf, only once it has drained.
@@ -146,7 +150,7 @@ impl Draft<'_> {
             keys.0.retain(|key, _| key != QUEUES && key != ZERO_SUM);
             keys.set(STATE, "STOPPED");
             if !was_leaf && keys.is_leaf() {
-                keys.set(crate::convert::capacity::FLEXIBLE, "true");
+                keys.set(FLEXIBLE, "true");
             }
             self.next.drop_below(path);
             self.next.queues.insert(path.clone(), keys);
@@ -162,8 +166,7 @@ impl Draft<'_> {
     /// That goes for dynamic queues too.
     fn settle_states(&mut self) {
         for (path, running) in &self.scheduler.queues {
-            let Some(owner) = super::layout::lineage(path).find(|path| self.next.queues.contains_key(*path))
-            else {
+            let Some(owner) = lineage(path).find(|path| self.next.queues.contains_key(*path)) else {
                 continue;
             };
             if owner != path && self.live.queues.contains_key(path) {
