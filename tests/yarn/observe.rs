@@ -17,6 +17,7 @@ fn status_follows_both_schedulers() {
 fn capacity_and_load_of_each_partition(world: &mut World, yarn: &mut ResourceManager) {
     let file = capacity_scheduler(&format!(
         "{DOMINANT}
+        maximum-am-resource-percent=1
         root.queues=etl
         root.etl.capacity=100
         root.accessible-node-labels.gpu.capacity=100

@@ -136,6 +136,7 @@ fn a_jammed_scheduler_is_freed(world: &World, yarn: &ResourceManager) {
     );
     let mapping = entry("yarn.scheduler.capacity.queue-mappings", "u:ann:nowhere");
     yarn.mutate(&format!("{add}<global-updates>{mapping}</global-updates>")).unwrap_err();
-    world.await_event("Applied", "remove root.w");
+    world.await_event("DriftCorrected", "add root.w");
+    eventually("it is pruned", || equal(yarn.queues().contains_key("root.w"), false));
     set_by_hand(yarn, "root.a-b.priority", "1");
 }
