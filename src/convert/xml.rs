@@ -29,7 +29,7 @@ impl Element {
 }
 
 /// Included files stand in the place of their `xi:include`.
-pub fn parse(
+pub(super) fn parse(
     source: &Arc<Source>,
     folder: Option<&Path>,
     problems: &mut Problems,

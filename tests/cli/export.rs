@@ -50,6 +50,17 @@ fn shares_stay_as_written_where_yarn_gets_the_same_figures() {
 }
 
 #[test]
+fn a_parent_without_memory_borrows_enough_for_its_children() {
+    for root in ["", VECTOR] {
+        let children = queue("x", "parent: a") + &queue("z", "parent: a") + &sub_cluster("c", CLUSTER);
+        let keys = keys(&(tree(root, "resources: {memory: {capacity: 0%}}", "") + &children), &[]);
+        assert_eq!(keys["root.a.capacity"], "[memory=2,vcores=5]");
+        assert_eq!(keys["root.a.z.capacity"], "[memory=1,vcores=2]");
+        assert_eq!(keys["root.b.capacity"], "[memory=998,vcores=5]");
+    }
+}
+
+#[test]
 fn each_of_several_sub_clusters_gets_its_slice() {
     let manifests = tree("", "subClusters: [{name: east}]", "")
         + &sub_cluster("east", CLUSTER)

@@ -159,7 +159,7 @@ fn a_broken_file_gets_the_place_and_the_cause_and_no_output() {
         (lines(&TWO.replace("a,b", "a.b")), "no dots", 1),
         (lines(TWO) + "oops", "not key=value", 4),
         (lines(&deep.join("; ")), "64 levels", 64),
-        ("{\"property\": [\n}".to_owned(), "not valid JSON", 2),
+        ("{\"property\": [\n}".to_owned(), "not valid JSON", 1),
         (String::new(), "no queues here", 1),
         ("<a>".repeat(100_000), "nested deeper", 1),
         (

@@ -7,6 +7,8 @@ use crate::resource_manager::{FAIR, FILE_STORE, GPUS, ResourceManager, Size, eff
 use crate::support::{apportion, eventually, in_yarn_units, planned};
 
 const NODES: [(&str, Size); 2] = [("", Size(1000, 4_096_000, 200)), ("ssd", Size(300, 1_024_000, 40))];
+/// A leaf with a guarantee and no memory borrows 1 MiB, and a subtree has up to 16 leaves.
+const LENT_MEMORY: f64 = 16.0;
 const RESOURCES: [&str; 3] = ["cpu", "memory", "yarn.io/gpu"];
 
 /// What the queues of a tree may ask for.
@@ -87,8 +89,9 @@ fn tree(seed: u64, style: Style, is_legacy: bool, nodes: &[(&str, Size)]) -> Str
 /// At each level YARN may lose a unit, and round a weight by another.
 fn compare(what: &str, path: &str, ours: &Value, Size(cpu, memory, gpus): Size) -> Result<(), String> {
     let tolerance = 2.0 * path.matches('.').count() as f64;
+    let tolerance = |name: &str| tolerance + if name == "memory" { LENT_MEMORY } else { 0.0 };
     let differs =
-        |(name, theirs): &(&str, u64)| (in_yarn_units(ours, name) - *theirs as f64).abs() > tolerance;
+        |(name, theirs): &(&str, u64)| (in_yarn_units(ours, name) - *theirs as f64).abs() > tolerance(name);
     let found = RESOURCES.into_iter().zip([cpu, memory, gpus]).find(differs);
     found.map_or(Ok(()), |(name, theirs)| {
         Err(format!("the {what} of {path} is {ours}, and YARN has {theirs} {name}"))

@@ -259,7 +259,7 @@ impl<'a> Comparison<'a> {
         match (parse(new), parse(old)) {
             (Some(a), Some(b)) if a == b => old.cloned(),
             (None, Some(_)) if !is_max && is_absolute => Some("[memory=0,vcores=0]".to_owned()),
-            (None, Some(b)) if b == default => old.cloned(),
+            (None, Some(b)) if b == default || b == Written::Number(-1.0) => old.cloned(),
             (None, Some(_)) if !is_max => Some("0".to_owned()),
             _ => new.cloned(),
         }

@@ -37,7 +37,8 @@ fn imported(live: &Config) -> String {
 const UNTIDY: &str = "root.queues=b, a; root.capacity=100; root.a.capacity=40.0; root.b.capacity=60.02; \
     root.a.maximum-capacity=-1; root.a.state=RUNNING; user-limit-factor=2; maximum-am-resource-percent=0.10; \
     root.minimum-user-limit-percent=5; root.gone.capacity=5; root.accessible-node-labels=*; queue-mappings=; \
-    root.a.accessible-node-labels.gpu.capacity=100; root.a.acl_submit_applications= ops; root.a.typo=1";
+    root.a.accessible-node-labels.gpu.capacity=100; root.a.acl_submit_applications= ops; root.a.typo=1; \
+    root.accessible-node-labels.gpu.capacity=100";
 
 #[test]
 fn spelling_and_defaults_are_no_change() {
@@ -70,6 +71,10 @@ fn a_restart_and_a_label_that_is_left_are_written_out() {
     }
 }
 
+/// Import can only note these, as it does not know the size of the cluster.
+const DIFFER_AT_THIS_SIZE: [&str; 2] =
+    ["absolute-short-of-memory-only", "vector-mixed-siblings-max-below-guarantee"];
+
 fn sub_cluster(recorded: &Path) -> String {
     let cluster: serde_json::Value = serde_json::from_slice(&std::fs::read(recorded).unwrap()).unwrap();
     let mut spec = serde_json::json!({"root": "root"});
@@ -99,7 +104,9 @@ fn no_recorded_configuration_changes_unless_import_warned_of_it() {
         let differs = |problem: &manifest::Problem| {
             problem.severity == Severity::Warning && problem.message.contains("apportion")
         };
-        if !imported.problems.iter().any(differs) && !folder.ends_with("absolute-short-of-memory-only") {
+        if !imported.problems.iter().any(differs)
+            && !DIFFER_AT_THIS_SIZE.iter().any(|name| folder.ends_with(name))
+        {
             let cluster = sub_cluster(&folder.join("cluster.json"));
             assert_eq!(changes(&(imported.manifests + &cluster), &live), [""; 0], "{}", folder.display());
             unchanged += 1;

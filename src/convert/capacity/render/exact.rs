@@ -23,11 +23,16 @@ impl Renderer<'_> {
             area.resources.iter().map(of).collect()
         };
         let mut guarantees: Vec<Vec<u64>> = children.iter().map(guarantee).collect();
+        let planned = area.figures.map_or(0, |figures| figures.guaranteed(parent, MEMORY));
         let room = match area.claims[parent].as_ref().map(|claim| claim.capacity.get(MEMORY)) {
             Some(Share::Amount(written)) if self.is_absolute => written.amount(MEMORY.unit()),
-            _ => area.figures.map_or(0, |figures| figures.guaranteed(parent, MEMORY)),
+            Some(Share::Amount(written)) => {
+                written.amount(MEMORY.unit()).min(planned.max(self.least_memory(area, parent)))
+            }
+            _ => planned,
         };
-        let emptied = lend_memory(&mut guarantees, room);
+        let least: Vec<u64> = children.iter().map(|&child| self.least_memory(area, child)).collect();
+        let emptied = lend_memory(&mut guarantees, &least, room);
         let claims: Vec<Option<Claim>> = children
             .iter()
             .zip(&guarantees)
@@ -43,6 +48,16 @@ impl Renderer<'_> {
                 format!("in partition {name} it has no memory, so YARN guarantees it nothing"),
             );
         }
+    }
+
+    /// YARN drops a guarantee that has no memory, so a queue needs 1 MiB for each leaf below it that has one.
+    fn least_memory(&self, area: &Area<'_>, node: NodeId) -> u64 {
+        let has = |node: NodeId, resource: &ResourceName| {
+            area.figures.is_some_and(|figures| figures.guaranteed(node, resource) >= numbers::step(resource))
+        };
+        let has_any = |node: &NodeId| area.resources.iter().any(|resource| has(*node, resource));
+        let is_last = |node: &NodeId| !self.outline.children(*node).any(|child| has_any(&child));
+        self.tree.depth_first(node).filter(has_any).filter(is_last).count() as u64
     }
 
     fn exact_claim(&self, area: &Area<'_>, child: NodeId, guarantee: &[u64]) -> Option<Claim> {
@@ -76,25 +91,24 @@ impl Renderer<'_> {
     }
 }
 
-/// YARN drops a guarantee that has no memory, so each gets 1 MiB, from the largest if `room` has none to spare.
-/// Memory is the first amount. Returns the positions of those that are dropped after all.
-fn lend_memory(guarantees: &mut [Vec<u64>], room: u64) -> Vec<usize> {
-    let lacks = |amounts: &Vec<u64>| amounts[0] == 0 && amounts.iter().any(|amount| *amount > 0);
-    let lacking: Vec<usize> =
-        (0..guarantees.len()).filter(|&position| lacks(&guarantees[position])).collect();
-    let sum: u64 = guarantees.iter().map(|amounts| amounts[0]).sum();
+/// Raises each memory to its `least`, from the largest if `room` has none to spare. Memory is the first amount.
+/// Returns the positions of the guarantees that are left without any, and so are dropped.
+fn lend_memory(guarantees: &mut [Vec<u64>], least: &[u64], room: u64) -> Vec<usize> {
     let Some(largest) = (0..guarantees.len()).max_by_key(|&position| guarantees[position][0]) else {
-        return lacking;
+        return Vec::new();
     };
-    let short = (sum + lacking.len() as u64).saturating_sub(room);
-    if short == 0 || short < guarantees[largest][0] {
+    let raised: Vec<u64> =
+        guarantees.iter().zip(least).map(|(amounts, least)| amounts[0].max(*least)).collect();
+    let short = raised.iter().sum::<u64>().saturating_sub(room);
+    if short + least[largest] <= raised[largest] {
+        guarantees.iter_mut().zip(raised).for_each(|(amounts, memory)| amounts[0] = memory);
         guarantees[largest][0] -= short;
-        lacking.iter().for_each(|&position| guarantees[position][0] = 1);
         return Vec::new();
     }
+    let sum: u64 = guarantees.iter().map(|amounts| amounts[0]).sum();
     guarantees[largest][0] = guarantees[largest][0].saturating_sub(sum.saturating_sub(room));
-    let dropped: Vec<usize> =
-        (0..guarantees.len()).filter(|&position| lacks(&guarantees[position])).collect();
+    let is_dropped = |position: &usize| guarantees[*position][0] == 0 && least[*position] > 0;
+    let dropped: Vec<usize> = (0..guarantees.len()).filter(is_dropped).collect();
     dropped.iter().for_each(|&position| guarantees[position].fill(0));
     dropped
 }

@@ -178,7 +178,7 @@ impl Renderer<'_> {
         let has = |node: NodeId, resource: &ResourceName| {
             figures.guaranteed(node, resource) >= numbers::step(resource)
         };
-        let lacks_memory = has(parent, &ResourceName::MEMORY) && !has(child, &ResourceName::MEMORY);
+        let lacks_memory = has(ROOT, &ResourceName::MEMORY) && !has(child, &ResourceName::MEMORY);
         let compared = area.resources.iter().filter_map(|resource| match claim.max.get(resource) {
             Bound::Amount(max) => Some(max.amount(resource.unit()).cmp(&figures.max(parent, resource))),
             Bound::Percent(_) => None,
