@@ -39,9 +39,8 @@ fn the_guide_leads_to_an_admitted_job_and_export_prints_the_same_objects() {
     assert!(outputs[1].ends_with(&blocks("text")[0]), "{}", outputs[1]);
     assert!(outputs[2].lines().last().unwrap().contains("True"), "{}", outputs[2]);
 
-    // Other tests add nodes, which this SubCluster would follow.
-    let own_nodes =
-        json!({"kubernetes": {"nodeSelector": {"matchLabels": {"tenant": "guide"}}}, "interval": "1s"});
+    // Other tests add nodes and devices, which this SubCluster would follow.
+    let own_nodes = json!({"kubernetes": {"resources": [], "nodeSelector": {"matchLabels": {"tenant": "guide"}}}, "interval": "1s"});
     cluster.patch(&sub_cluster_path("main"), &json!({"spec": own_nodes}));
     eventually("Kueue holds what export prints", || {
         let mut export = binary();

@@ -113,7 +113,11 @@ impl Backend for Kubernetes {
 /// The outcome of one request, within a bounded time.
 async fn answer<T>(request: impl Future<Output = kube::Result<T>>) -> anyhow::Result<T> {
     let outcome = timeout(ANSWER_TIMEOUT, request).await;
-    outcome
-        .map_err(|_| anyhow!("no answer within {} seconds", ANSWER_TIMEOUT.as_secs()))?
-        .map_err(|error| anyhow!(describe(&error)))
+    outcome.map_err(|_| anyhow!("no answer within {} seconds", ANSWER_TIMEOUT.as_secs()))?.map_err(|error| {
+        match error {
+            kube::Error::Api(_) => anyhow!(describe(&error)),
+            // The client's own words, such as "client error (Connect)", hide the cause.
+            other => anyhow!(anyhow::Error::new(other).root_cause().to_string()),
+        }
+    })
 }

@@ -168,7 +168,9 @@ fn shrinks(now: &Holder, then: &Holder) -> bool {
     let limit = |holder: &Holder, like| {
         holder.quota(like).and_then(|quota| quota.borrowing_limit).unwrap_or(u64::MAX)
     };
+    let reclaims = |holder: &Holder| holder.gate.as_ref().is_some_and(|gate| gate.reclaim != NEVER);
     (then.is_stopped() && !now.is_stopped())
+        || (reclaims(now) && !reclaims(then))
         || now.quotas.iter().any(|quota| then.nominal(quota) < quota.nominal || quota.lending_limit.is_some())
         || (then.gate.is_none() && then.quotas.iter().any(|quota| limit(then, quota) < limit(now, quota)))
 }
