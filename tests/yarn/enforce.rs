@@ -105,7 +105,7 @@ fn holds_keep_things_as_they_stand(world: &World, yarn: &ResourceManager, gatewa
     world.await_enforced("east", "Held", "paused");
     let before = gateway.mutations();
     world.edit("root.web", json!({"maxCapacity": "90%"}));
-    let pending = json!({"count": 1, "first": ["root.web.maximum-capacity: -1 -> 90"]});
+    let pending = json!({"count": 1, "first": ["root.web.maximum-capacity: unset -> 90"]});
     world.cluster.await_status(&sub_cluster_path("east"), "/pendingChanges", pending);
     gateway.await_polls(4);
     assert_eq!(gateway.mutations(), before);
