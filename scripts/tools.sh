@@ -13,7 +13,7 @@ cache=${APPORTION_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/apportion}
 platform=$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 
 kubernetes=1.34.3
-envtest=envtest-v1.34.1
+envtest="envtest-v1.34.1"
 helm=4.2.0
 kueue=v0.19.2
 hadoop=${HADOOP_VERSION:-3.5.0}

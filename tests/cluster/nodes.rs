@@ -17,17 +17,25 @@ fn report(cluster: &Cluster, node: &str, ready: &str) {
     cluster.patch(&format!("/api/v1/nodes/{node}/status"), &json!({"status": {"conditions": [condition]}}));
 }
 
+fn store_kubeconfig(cluster: &Cluster, name: &str, text: &str) {
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": {"value": text}});
+    cluster.apply(&secret.to_string());
+}
+
 fn follow(cluster: &Cluster, name: &str, fields: &str) {
     cluster.apply(&(queue(name, "") + &sub_cluster(name, &format!("root: {name}, interval: 1s, {fields}"))));
 }
 
-/// The controller asks for the version once in each observation.
+/// The controller reads the Secret once in each observation.
 fn await_observations(cluster: &Cluster, count: u64) {
     let asked = || {
         let metrics = cluster.get("/metrics");
         let series = metrics.as_str().unwrap().lines();
-        let series =
-            series.filter(|line| line.starts_with("apiserver_request_total{") && line.contains("/version"));
+        let series = series.filter(|line| {
+            line.starts_with("apiserver_request_total{")
+                && line.contains(r#"resource="secrets""#)
+                && line.contains(r#"verb="GET""#)
+        });
         series.map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum::<u64>()
     };
     let goal = asked() + count;
@@ -43,7 +51,12 @@ fn capacity_follows_the_nodes_but_not_their_heartbeats_or_flapping() {
     add_node(&cluster, "gpu", &json!({"gpu": "h100"}), "4");
     add_node(&cluster, "master", &json!({"node-role.kubernetes.io/control-plane": ""}), "64");
     let pools = "reserved: {cpu: 10%}, partitions: {h100: {nodeLabels: {gpu: h100}, minCapacity: {nvidia.com/gpu: 8}}}";
-    follow(&cluster, "here", &format!("kubernetes: {{shrinkAfter: 1h}}, {pools}"));
+    store_kubeconfig(&cluster, "here", &std::fs::read_to_string(cluster.kubeconfig()).unwrap());
+    follow(
+        &cluster,
+        "here",
+        &format!("kubernetes: {{kubeconfigSecretRef: {{name: here}}, shrinkAfter: 1h}}, {pools}"),
+    );
     let h100 = json!({"cpu": "4", "memory": "8Gi", "nvidia.com/gpu": "8"});
     let partitions =
         json!({"default": {"capacity": {"cpu": "18", "memory": "16Gi"}}, "h100": {"capacity": h100}});
@@ -82,10 +95,7 @@ fn a_cluster_that_cannot_be_used_says_why_and_delays_no_other() {
     let _controller = Controller::start(&cluster);
     add_node(&cluster, "node", &json!({}), "10");
     let good = std::fs::read_to_string(cluster.kubeconfig()).unwrap();
-    let store = |name: &str, text: &str| {
-        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": {"value": text}});
-        cluster.apply(&secret.to_string());
-    };
+    let store = |name: &str, text: &str| store_kubeconfig(&cluster, name, text);
     let (token, marker, token_file) =
         (format!("token: {}", cluster.token), cluster.dir().join("ran"), cluster.dir().join("token"));
     std::fs::write(&token_file, &cluster.token).unwrap();
