@@ -1,6 +1,8 @@
 //! The keys that YARN reads and apportion passes on. In a pattern, `*` stands for any text.
 
+use super::numbers;
 use crate::engine::nearest;
+use crate::units::ResourceName;
 
 pub const CAPACITY_QUEUE: &[&str] = &[
     "acl_administer_queue",
@@ -52,6 +54,7 @@ pub const CAPACITY_GLOBAL: &[&str] = &[
     "multi-node-placement-enabled",
     "multi-node-sorting.*",
     "node-locality-delay",
+    "ordering-policy.priority-utilization.underutilized-preemption.*",
     "per-node-heartbeat.maximum-container-assignments",
     "per-node-heartbeat.maximum-offswitch-assignments",
     "per-node-heartbeat.multiple-assignments-enabled",
@@ -117,6 +120,12 @@ pub fn is_among(patterns: &[&str], key: &str) -> bool {
 /// In an ACL a space parts users from groups, so a space alone means nobody.
 pub fn keeps_spaces(key: &str) -> bool {
     key.rsplit('.').next().is_some_and(|last| last.starts_with("acl"))
+}
+
+/// The end of a message about a value, if it names a resource that is nearly one of YARN's own.
+pub fn misspelt_resource(resource: &ResourceName) -> Option<String> {
+    let meant = nearest(resource.as_str(), ["memory", "memory-mb", "vcores"])?;
+    numbers::is_extra(resource).then(|| format!("names a resource called {resource}; did you mean {meant}?"))
 }
 
 /// The end of a message about a key that is not known.

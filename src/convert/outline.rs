@@ -68,7 +68,7 @@ impl<'a> Outline<'a> {
         let mut messages: Vec<String> = illegal
             .map(|node| {
                 format!(
-                    "{}: it is left out, as YARN allows no comma in a name, and no space at either end",
+                    "{}: it is left out, as YARN allows no comma in a name, no space at either end, and no name \"*\"",
                     node.path
                 )
             })

@@ -46,8 +46,16 @@ pub fn from_xml(configuration: &Element, problems: &mut Problems) -> Vec<Entry> 
                 if field("value").is_none() {
                     problems.warn(location, format!("{} has no <value>, so it is not set", name.trim()));
                 }
-                if element.children.iter().filter(|child| child.name == "name").count() > 1 {
-                    problems.warn(location, "this <property> has several names, and only the last is read");
+                for part in ["name", "value"] {
+                    if element.children.iter().filter(|child| child.name == part).count() > 1 {
+                        problems.warn(
+                            location,
+                            format!("this <property> has several {part}s, and only the last is read"),
+                        );
+                    }
+                }
+                for inner in element.children.iter().filter(|child| child.name == "property") {
+                    problems.warn(&inner.location, "this <property> is left out, as it is inside another");
                 }
                 let entry = Entry::new(name, field("value").unwrap_or_default(), location.clone());
                 entries
@@ -96,7 +104,7 @@ pub fn from_json(source: &Arc<Source>, problems: &mut Problems) -> Result<Vec<En
     let (mut entries, mut mistakes) = (Vec::new(), Vec::new());
     // JSON is YAML, whose reader knows places, and forgives the comma that people leave before a bracket.
     manifest::read_documents(source, &mut mistakes, |document, _| {
-        collect(source, &document.value, &document.places, &mut entries);
+        collect(source, &document.value, &document.places, &mut entries, problems);
     });
     let mut mistakes =
         mistakes.into_iter().map(|it| Problem { message: it.message.replace("YAML", "JSON"), ..it });
@@ -105,7 +113,13 @@ pub fn from_json(source: &Arc<Source>, problems: &mut Problems) -> Result<Vec<En
     first.map_or(Ok(entries), Err)
 }
 
-fn collect(source: &Arc<Source>, value: &Value, places: &Places, entries: &mut Vec<Entry>) {
+fn collect(
+    source: &Arc<Source>,
+    value: &Value,
+    places: &Places,
+    entries: &mut Vec<Entry>,
+    problems: &mut Problems,
+) {
     let mut here = Vec::new();
     for (index, (name, place)) in places.inner.iter().enumerate() {
         let inner = if value.is_array() { &value[index] } else { &value[name.as_str()] };
@@ -119,7 +133,12 @@ fn collect(source: &Arc<Source>, value: &Value, places: &Places, entries: &mut V
         match text {
             // Ambari keeps each key's flags here, under the key's own name.
             _ if name == "properties_attributes" => {}
-            Value::Object(_) | Value::Array(_) => collect(source, inner, &places.inner[index].1, entries),
+            Value::Object(_) | Value::Array(_) if key.starts_with(PREFIX) => {
+                problems.warn(&location, format!("{key} is left out, as its value is not text"));
+            }
+            Value::Object(_) | Value::Array(_) => {
+                collect(source, inner, &places.inner[index].1, entries, problems)
+            }
             Value::String(text) => here.push(Entry::new(key, text, location)),
             Value::Null => {}
             other => here.push(Entry::new(key, &other.to_string(), location)),
@@ -133,9 +152,16 @@ fn collect(source: &Arc<Source>, value: &Value, places: &Places, entries: &mut V
 /// The scheduler's keys without their prefix, each with the value that Hadoop would take.
 pub fn settle(entries: Vec<Entry>, problems: &mut Problems) -> BTreeMap<String, Entry> {
     let mut last: BTreeMap<String, Entry> = BTreeMap::new();
-    // Hadoop takes an empty value for none.
-    let is_set = |entry: &Entry| !entry.value.is_empty();
-    for entry in entries.into_iter().filter(is_set) {
+    for entry in entries {
+        // Hadoop takes an empty value for none.
+        if entry.value.is_empty() {
+            if keys::keeps_spaces(&entry.key) {
+                let message =
+                    format!("{} is empty, so it is not set; the ACL for nobody is one space", entry.key);
+                problems.warn(&entry.location, message);
+            }
+            continue;
+        }
         problems.check_acl(&entry.location, &entry.key, &entry.value);
         let earlier = last.get(&entry.key);
         if let Some(earlier) = earlier.filter(|earlier| earlier.value != entry.value) {

@@ -67,10 +67,11 @@ impl Parser<'_> {
             Problem::error(source, offset..offset, message)
         };
         let first = scan(text).map_err(|(offset, message)| refuse(offset, message))?;
-        let wrapper = match first.map(|offset| &text[offset..]) {
+        let ends_name = |c: char| c.is_whitespace() || c == '>' || c == '/';
+        let wrapper = match first.and_then(|offset| text[offset + 1..].split(ends_name).next()) {
             _ if text.starts_with("<?xml") => None,
-            Some(tag) if tag.starts_with("<property") => Some("configuration"),
-            Some(tag) if tag.starts_with("<queue") || tag.starts_with("<pool") => Some("allocations"),
+            Some("property") => Some("configuration"),
+            Some(tag) if tag.starts_with("queue") || tag == "pool" => Some("allocations"),
             _ => None,
         };
         let wrapped = wrapper.map(|name| format!("<{name}>{text}</{name}>"));

@@ -162,3 +162,15 @@ fn keys_that_apportion_computes_are_refused() {
         assert_eq!((outcome.code, outcome.stderr.contains("apportion computes")), (code, code == 2), "{key}");
     }
 }
+
+#[test]
+fn placement_rules_come_back_and_the_loss_of_a_default_is_noted() {
+    let policy = r#"<queuePlacementPolicy><rule name="nestedUserQueue"><rule name="primaryGroup" create="false"/></rule><rule name="reject"/></queuePlacementPolicy>"#;
+    let file = format!(
+        "<allocations><queueMaxAppsDefault>5</queueMaxAppsDefault><queue name='a'/>{policy}</allocations>"
+    );
+    let imported = apportion(&["import", "-", "--strict"], &file);
+    assert!(imported.stderr.starts_with("note: queueMaxAppsDefault"), "{imported:?}");
+    let exported = export("fair-scheduler", &imported.ok(), &[]).ok();
+    assert!(exported.contains(policy), "{exported}");
+}

@@ -102,6 +102,20 @@ fn each_quirk_is_a_warning_at_its_line() {
         ("root.a.maximum-capcity=50", "did you mean maximum-capacity?"),
         ("root.a.acl_submit_jobs=*", "did you mean acl_submit_applications?"),
         ("root.a.acl_submit_applications=\u{a0}ops", "special space"),
+        ("root.acl_submit_applications=", "nobody is one space"),
+        ("root.a.ordering-policy=fiar", "did you mean fair?"),
+        ("legacy-queue-mode.enabled=flase", "did you mean false?"),
+        ("resource-calculator=DominantResourceCalculator", "Apache Hadoop does not know"),
+        ("root.a.maximum-capacity=[memory=4096,vcore=4]", "did you mean vcores?"),
+        (
+            "root.b.leaf-queue-template.queues=x; root.b.auto-create-child-queue.enabled=true",
+            "how children are created",
+        ),
+        (
+            "root.b.auto-queue-creation-v2.leaf-template.accessible-node-labels.gpu.maximum-capacity=5; \
+             root.b.auto-queue-creation-v2.enabled=true",
+            "gets a label only if",
+        ),
         ("root.c.capacity=5", "root.queues does not list c"),
         ("default.minimum-user-limit-percent=100", "nothing in Apache Hadoop reads it"),
         ("root.a.capacity=40.0", "is set twice"),
@@ -139,6 +153,34 @@ fn what_yarn_would_refuse_is_imported_with_a_warning() {
 }
 
 #[test]
+fn a_value_that_is_not_read_is_a_warning() {
+    let with = |inside: &str| xml(TWO).replace("<value>60</value>", &format!("{inside}<value>60</value>"));
+    let mut map: Value = pairs(TWO).into_iter().collect();
+    map[format!("{PREFIX}root.a.accessible-node-labels")] = json!(["gpu"]);
+    for (text, words) in [
+        (with("<value>50</value>"), "several values"),
+        (with(&elements("root.a.state=STOPPED")), "inside another"),
+        (map.to_string(), "is not text"),
+    ] {
+        let outcome = import(&text);
+        assert!(outcome.code == 0 && outcome.stderr.contains(words), "{outcome:?}");
+    }
+}
+
+#[test]
+fn a_limit_for_each_leaf_does_not_become_the_clusters() {
+    let limits = "maximum-applications=3000; global-queue-max-application=700";
+    let outcome = import(&lines(&format!("{TWO}; {limits}")));
+    assert_eq!(spec(&outcome, "root")["limits"]["maxApplications"], 3000);
+    assert_eq!(spec(&outcome, "root.a")["limits"]["maxApplications"], 700);
+
+    let absolute =
+        import(&lines(&format!("root.queues=a; root.a.capacity=[memory=1024,vcores=1]; {limits}")));
+    assert_eq!(spec(&absolute, "root")["limits"]["maxApplications"], 700);
+    assert!(absolute.stderr.contains("limit of the whole cluster"), "{absolute:?}");
+}
+
+#[test]
 fn a_sum_that_yarn_lets_pass_is_normalised_with_a_note() {
     let keys = "root.queues=a,b; root.a.capacity=50.02; root.b.capacity=50.02";
     let outcome = apportion(&["import", "-", "--strict"], &lines(keys));
@@ -148,6 +190,7 @@ fn a_sum_that_yarn_lets_pass_is_normalised_with_a_note() {
 
 #[test]
 fn a_broken_file_gets_the_place_and_the_cause_and_no_output() {
+    let labels: Vec<String> = (0..32).map(|label| format!("l{label}")).collect();
     let deep: Vec<String> = (0..70).map(|level| format!("root{}.queues=q", ".q".repeat(level))).collect();
     for (text, words, line) in [
         (xml(TWO).replace("</configuration>", ""), "not valid XML", 5),
@@ -157,6 +200,7 @@ fn a_broken_file_gets_the_place_and_the_cause_and_no_output() {
         (lines(&TWO.replace("60", "160")), "from 0 to 100", 3),
         (lines(&TWO.replace("60", "[memory=4GB]")), "memory=4Gi", 3),
         (lines(&TWO.replace("a,b", "a.b")), "no dots", 1),
+        (lines(&format!("{TWO}; root.a.accessible-node-labels={}", labels.join(","))), "31 node labels", 4),
         (lines(TWO) + "oops", "not key=value", 4),
         (lines(&deep.join("; ")), "64 levels", 64),
         ("{\"property\": [\n}".to_owned(), "not valid JSON", 1),
@@ -249,6 +293,13 @@ fn each_quirk_of_a_fair_file_is_a_warning() {
         ),
         ("<queue name='a'><wieght>4</wieght></queue>", "did you mean weight?"),
         ("<queue name='a'><maxAMShare>0.1</maxAMShare><queue name='b'/></queue>", "on the parent root.a"),
+        ("<queue name='a' type='Parent'/>", "did you mean parent?"),
+        ("<queue name='a'><weight>-2</weight></queue>", "rounded to 0w"),
+        (
+            "<queue name='a'><maxResources>10,240 mb, 4 vcores</maxResources></queue>",
+            "a number that nothing reads",
+        ),
+        ("<queue name='a'><maxResources>memory-mb=1, vcore=4</maxResources></queue>", "did you mean vcores?"),
         ("<queue name='a'/><queue name='a'/>", "read as one queue"),
         ("<queuePlacementPolicy><rule name='usre'/></queuePlacementPolicy>", "did you mean user?"),
     ] {

@@ -7,16 +7,16 @@ use std::time::Duration;
 use super::claim::Claim;
 use super::read::{self, Auto, Meaning, Model, Remark};
 use super::{
-    CALCULATOR, CAPACITY, Config, DEFAULT_AM_SHARE, DEFAULT_APPLICATIONS, DOMINANT_CALCULATOR,
-    MEMORY_CALCULATOR, PREFIX, QUEUES, departures,
+    CALCULATOR, CAPACITY, Config, DEFAULT_AM_SHARE, DEFAULT_APPLICATIONS, DOMINANT_CALCULATOR, LABELS,
+    MEMORY_CALCULATOR, PREFIX, QUEUES, departures, list,
 };
 use crate::api::{
-    AutoCreate, DEFAULT_PARTITION, Limits, Period, QueueSpec, QueueYarn, ResourceShares, SchedulingPolicy,
-    Settings, Shares, State,
+    AutoCreate, DEFAULT_PARTITION, Limits, MAX_PARTITIONS, Period, QueueSpec, QueueYarn, ResourceShares,
+    SchedulingPolicy, Settings, Shares, State,
 };
-use crate::convert::Problems;
 use crate::convert::drafts::{self, Draft};
 use crate::convert::properties::Entry;
+use crate::convert::{Problems, error};
 use crate::engine::Resolved;
 use crate::manifest::{Location, Problem, Severity, Source};
 use crate::units::{Bound, Percent};
@@ -37,6 +37,15 @@ pub(in crate::convert) fn import(
              fair-scheduler.xml, key=value lines, or JSON from EMR, Ambari or /scheduler-conf"
         );
         return Err(Problem::error(source, 0..0, message));
+    }
+    if let Some(label) = model.labels.iter().nth(MAX_PARTITIONS - 1) {
+        let names_it = |(key, entry): &(&String, &Entry)| {
+            key.contains(&format!("{LABELS}.{label}."))
+                || key.ends_with(LABELS) && list(&entry.value).any(|it| it == *label)
+        };
+        let key = entries.iter().find(names_it).map_or("", |(key, _)| key.as_str());
+        let message = format!("{label} goes past the limit of {} node labels", MAX_PARTITIONS - 1);
+        return Err(error(&locate(source, entries, key), message));
     }
     let starved = departures::starved(&model);
     let departures = departures::find(&model, &starved);

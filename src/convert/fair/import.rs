@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::DEFAULT_AM_SHARE;
 use super::read::{self, Queue};
-use super::resources::Limit;
+use super::resources::{Limit, has_unread_number};
 use crate::api::{AutoCreate, Limits, QueueSpec, QueueYarn, SchedulingPolicy, Settings, Shares};
 use crate::convert::drafts::{self, Draft};
 use crate::convert::xml::Element;
@@ -40,11 +40,9 @@ pub(in crate::convert) fn import(document: &Element, problems: &mut Problems) ->
         .iter()
         .flat_map(|queue| &queue.elements)
         .filter(|(name, _)| name.ends_with("Resources"));
-    let names =
-        limits.filter_map(|(_, element)| Limit::parse(&element.text).ok()).flat_map(|limit| match limit {
-            Limit::Amounts(named) => named.into_keys().collect::<Vec<_>>(),
-            Limit::Fractions(named, _) => named.into_keys().collect(),
-        });
+    let names = limits
+        .filter_map(|(_, element)| Limit::parse(&element.text).ok())
+        .flat_map(|limit| limit.resources());
     let mut importer = Importer {
         problems,
         policy: SchedulingPolicy::Fair,
@@ -97,6 +95,12 @@ impl<'a> Importer<'a> {
             defaults.get("queueMaxAMShareDefault").and_then(|it| self.am_share(it)).unwrap_or(self.am_share);
         self.max_running = defaults.get("queueMaxAppsDefault").and_then(|it| self.count(it));
         self.max = defaults.get("queueMaxResourcesDefault").and_then(|it| self.limit(it));
+        let max_running = defaults.get("queueMaxAppsDefault").filter(|_| self.max_running.is_some());
+        if let Some(element) = max_running.or(defaults.get("queueMaxResourcesDefault")) {
+            let note = "queueMaxAppsDefault and queueMaxResourcesDefault are copied to each queue. An export has no such \
+                        defaults for the queues that YARN creates on demand";
+            self.note(element, note);
+        }
         Ok(())
     }
 
@@ -288,8 +292,16 @@ impl<'a> Importer<'a> {
     }
 
     fn limit(&mut self, element: &'a Element) -> Option<(Limit, &'a Element)> {
-        Limit::parse(&element.text)
-            .map_or_else(|expected| self.refuse(element, expected), |limit| Some((limit, element)))
+        let limit =
+            Limit::parse(&element.text).map_or_else(|expected| self.refuse(element, expected), Some)?;
+        let unread = has_unread_number(&element.text).then(|| {
+            "has a number that nothing reads: only those right before the units of memory and cpu count"
+                .to_owned()
+        });
+        for fault in limit.resources().iter().filter_map(keys::misspelt_resource).chain(unread) {
+            self.problems.warn(&element.location, format!("<{}> {fault}", element.name));
+        }
+        Some((limit, element))
     }
 
     fn policy(&mut self, element: &Element) -> SchedulingPolicy {
@@ -309,14 +321,14 @@ impl<'a> Importer<'a> {
     }
 
     fn weight(&mut self, element: &Element) -> Option<Weight> {
-        let number = numbers::float(&element.text).map(|number| number.max(0.0));
-        let Some(weight) = number.and_then(numbers::weight) else {
+        let number = numbers::float(&element.text);
+        let Some(weight) = number.and_then(|number| numbers::weight(number.max(0.0))) else {
             return self.refuse(element, "it must be a number up to 1000000");
         };
         if number != Some(numbers::weight_number(weight)) {
             self.problems.warn(
                 &element.location,
-                format!("<weight> is rounded to {weight}, as a weight has three decimals"),
+                format!("<weight> is rounded to {weight}, as a weight has three decimals and no sign"),
             );
         }
         Some(weight)

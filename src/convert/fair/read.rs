@@ -136,6 +136,12 @@ impl<'a> Allocations<'a> {
 
     fn fill(&mut self, index: usize, queue: &'a Element, problems: &mut Problems) -> Result<(), Problem> {
         self.queues[index].is_declared_parent |= queue.attribute("type") == Some("parent");
+        if let Some(kind) = queue.attribute("type").filter(|kind| !["parent", "leaf"].contains(kind)) {
+            problems.warn(
+                &queue.location,
+                format!("nothing reads the type {kind:?}{}", keys::hint(kind, ["parent"])),
+            );
+        }
         for (name, _) in queue.attributes.iter().filter(|(name, _)| name != "name" && name != "type") {
             problems.warn(&queue.location, format!("nothing reads the attribute {name} of a queue"));
         }

@@ -314,7 +314,8 @@ impl<'a> Writer<'a> {
             self.close("</user>");
         } else if key == PLACEMENT {
             // Parsed and written anew, so that nothing but rules gets into the file.
-            let source = Source::new(PLACEMENT, format!("<{PLACEMENT}>{value}</{PLACEMENT}>"));
+            let source =
+                Source::new(PLACEMENT, format!("{}<{PLACEMENT}>{value}</{PLACEMENT}>", xml::DECLARATION));
             match xml::parse(&source, None, &mut Problems::default()).map(|policy| read::rules_text(&policy))
             {
                 Ok(rules) if !rules.is_empty() => self.line(&format!("<{PLACEMENT}>{rules}</{PLACEMENT}>")),

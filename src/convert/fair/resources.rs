@@ -38,6 +38,19 @@ impl Limit {
         };
         limit.ok_or(EXPECTED)
     }
+
+    pub fn resources(&self) -> Vec<ResourceName> {
+        match self {
+            Self::Amounts(named) => named.keys().cloned().collect(),
+            Self::Fractions(named, _) => named.keys().cloned().collect(),
+        }
+    }
+}
+
+/// As in `10,240 mb, 4 vcores`, which is 240 MiB to YARN.
+pub fn has_unread_number(text: &str) -> bool {
+    let words = text.split(|c: char| !c.is_ascii_digit() && c != '.');
+    !text.contains('=') && words.filter(|word| numbers::float(word).is_some()).count() > 2
 }
 
 fn fraction(text: &str) -> Option<f64> {

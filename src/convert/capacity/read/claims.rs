@@ -7,7 +7,7 @@ use super::super::{CAPACITY, MAX_CAPACITY, Mode, SUM_TOLERANCE, in_partition, sp
 use super::settings::Role;
 use super::{Keys, Reader, Value};
 use crate::api::DEFAULT_PARTITION;
-use crate::convert::numbers;
+use crate::convert::{keys, numbers};
 use crate::manifest::Severity;
 use crate::units::{Bound, Percent, ResourceName, Share, split};
 
@@ -86,6 +86,9 @@ impl<'a> Reader<'a> {
             }
             Written::Number(_) if value.text.ends_with('%') => {
                 self.warn(value.key, "has a % sign, which YARN refuses outside brackets");
+            }
+            Written::Vector(ref named) => {
+                named.keys().filter_map(keys::misspelt_resource).for_each(|typo| self.warn(value.key, typo));
             }
             _ => {}
         }

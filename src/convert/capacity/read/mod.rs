@@ -11,7 +11,8 @@ use std::ops::Range;
 use super::claim::Claim;
 use super::{
     AM_SHARE, CALCULATOR, Config, DEFAULT_AM_SHARE, DEFAULT_APPLICATIONS, DOMINANT_CALCULATOR,
-    LEAF_APPLICATIONS, MAX_APPLICATIONS, Mode, PREFIX, USER_FACTOR, USER_SHARE,
+    LEAF_APPLICATIONS, LEGACY_MODE, MAX_APPLICATIONS, MEMORY_CALCULATOR, Mode, PREFIX, USER_FACTOR,
+    USER_SHARE,
 };
 use crate::api::{Limits, rules};
 use crate::convert::keys;
@@ -162,14 +163,16 @@ impl<'a> Reader<'a> {
                         let hint = keys::hint(key, keys::CAPACITY_GLOBAL.iter().copied().chain(computed));
                         self.warn(key, format!("is passed on, but nothing in Apache Hadoop reads it{hint}"));
                     }
+                    match key {
+                        CALCULATOR => self.check_choice(value, &[DOMINANT_CALCULATOR, MEMORY_CALCULATOR]),
+                        LEGACY_MODE => self.check_choice(value, &["true", "false"]),
+                        _ => {}
+                    }
                     self.model.properties.insert(key.to_owned(), value.text.to_owned());
                 }
             }
         }
-        if let Some(count) = defaults.leaf_applications {
-            defaults.applications = defaults.applications.min(count);
-            defaults.leaf_applications = Some(defaults.applications);
-        }
+        defaults.leaf_applications = defaults.leaf_applications.map(|count| count.min(defaults.applications));
         self.model.defaults = defaults;
     }
 
@@ -194,6 +197,14 @@ impl<'a> Reader<'a> {
 
     fn warn(&mut self, key: &str, message: impl std::fmt::Display) {
         self.remark(Severity::Warning, key, message);
+    }
+
+    /// For a value that is passed on.
+    fn check_choice(&mut self, value: Value<'_>, choices: &[&str]) {
+        if !choices.iter().any(|choice| choice.eq_ignore_ascii_case(value.text)) {
+            let hint = keys::hint(value.text, choices.iter().copied());
+            self.warn(value.key, format!("is {:?}, which Apache Hadoop does not know{hint}", value.text));
+        }
     }
 
     fn refuse(&mut self, value: Value<'_>, expected: impl std::fmt::Display) {

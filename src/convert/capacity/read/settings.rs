@@ -1,9 +1,9 @@
 //! Limits, state, labels and passed-on keys of one queue or template.
 
 use super::super::{
-    AM_SHARE, CAPACITY, FLEXIBLE, FLEXIBLE_DEPTH, FLEXIBLE_QUEUES, LABELS, MANAGED, MANAGED_QUEUES,
-    MAX_APPLICATIONS, MAX_CAPACITY, MAX_RUNNING, Mode, ORDERING, QUEUES, STATE, USER_FACTOR, USER_SHARE,
-    in_partition, list, orders_applications, split_label,
+    AM_SHARE, CAPACITY, FLEXIBLE, FLEXIBLE_DEPTH, FLEXIBLE_QUEUES, LABELS, LEAF_APPLICATIONS, MANAGED,
+    MANAGED_QUEUES, MAX_APPLICATIONS, MAX_CAPACITY, MAX_RUNNING, Mode, ORDERING, QUEUES, STATE, USER_FACTOR,
+    USER_SHARE, in_partition, list, orders_applications, split_label,
 };
 use super::{Access, Defaults, Keys, Meaning, Reader, Value, templates};
 use crate::api::{DEFAULT_PARTITION, Limits, rules};
@@ -24,6 +24,9 @@ const FOR_ALL: [&str; 11] = [
     MANAGED,
     MANAGED_QUEUES,
 ];
+
+const ORDERINGS: [&str; 6] =
+    ["fifo", "fair", "fifo-with-partitions", "fifo-for-pending-apps", "utilization", "priority-utilization"];
 
 fn known() -> impl Iterator<Item = &'static str> {
     FOR_ALL.into_iter().chain(FOR_LEAVES).chain(keys::CAPACITY_QUEUE.iter().copied())
@@ -102,7 +105,13 @@ impl<'a> Reader<'a> {
             None if key == ORDERING && !is_leaf && orders_applications(value.text) => {
                 format!("is left out: {} is for leaves, and since Hadoop 3.4 a parent refuses it", value.text)
             }
-            None if keys::is_among(keys::CAPACITY_QUEUE, key) => return true,
+            None if keys::is_among(keys::CAPACITY_QUEUE, key) => {
+                // A policy with a dot is a class.
+                if key == ORDERING && !value.text.contains('.') {
+                    self.check_choice(value, &ORDERINGS);
+                }
+                return true;
+            }
             None if !rules::is_queue_key(key) => {
                 format!("is left out: nothing reads it{}", keys::hint(key, known()))
             }
@@ -122,6 +131,14 @@ impl<'a> Reader<'a> {
         let is_absolute =
             self.model.mode == Mode::Legacy && meaning.claims.values().any(|claim| claim.is_absolute());
         let applications = keys.get(MAX_APPLICATIONS).and_then(|value| self.count(*value));
+        let is_shared_out =
+            |count: &u32| is_absolute && applications.is_none() && *count < self.model.defaults.applications;
+        if let Some(count) = defaults.leaf_applications.filter(is_shared_out) {
+            self.model.defaults.applications = count;
+            let message = "is shared out among absolute leaves, so it becomes the root's maxApplications, which an \
+                           export makes the limit of the whole cluster";
+            self.warn(LEAF_APPLICATIONS, message);
+        }
         Limits {
             user_limit_factor: Some(factor.unwrap_or(defaults.user_factor)).filter(|factor| *factor != 1.0),
             min_user_share: Some(share.unwrap_or(defaults.user_share)).filter(|share| *share != Percent::ALL),

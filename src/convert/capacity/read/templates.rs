@@ -2,7 +2,7 @@
 
 use super::super::{
     CAPACITY, FLEXIBLE, FLEXIBLE_DEPTH, FLEXIBLE_QUEUES, LEAF_TEMPLATE, MANAGED, MANAGED_QUEUES,
-    MANAGED_TEMPLATE, PARENT_TEMPLATE, TEMPLATE, in_partition, split_label,
+    MANAGED_TEMPLATE, PARENT_TEMPLATE, QUEUES, TEMPLATE, split_label,
 };
 use super::settings::Role;
 use super::{Access, Auto, Defaults, Keys, Meaning, Reader, Value};
@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
             |label: &str| plain.keys().filter_map(|key| split_label(key)).any(|(other, _)| other == label);
         keys.retain(|key, value| {
             let is_read = split_label(key).is_none_or(|(label, _)| is_named(label));
-            if !is_read && *key == in_partition(split_label(key).unwrap_or_default().0, CAPACITY) {
+            if !is_read {
                 self.warn(
                     value.key,
                     format!("is left out: a child gets a label only if {parent}.{TEMPLATE}* names it"),
@@ -154,6 +154,15 @@ impl<'a> Reader<'a> {
         access: &Access<'a>,
         defaults: Option<Defaults>,
     ) -> Meaning {
+        let of_creation = [QUEUES, FLEXIBLE, FLEXIBLE_QUEUES, FLEXIBLE_DEPTH, MANAGED, MANAGED_QUEUES];
+        for (key, value) in keys {
+            if of_creation.contains(key) || setting_of(key).is_some() {
+                self.warn(
+                    value.key,
+                    "is left out: a template in a Queue cannot set how children are created",
+                );
+            }
+        }
         let access = self.access(keys, access);
         self.meaning(keys, &Role { parent: Some(owner), access: &access, defaults })
     }
