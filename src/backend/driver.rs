@@ -7,9 +7,9 @@ use std::time::Duration;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::verdict::Verdict;
+use super::verdict::{Verdict, abridge};
 use super::{Backend, Difference, Permit, Target};
-use crate::api::{Kind, SubCluster};
+use crate::api::{Kind, Mode, SubCluster};
 use crate::engine::{Contact, Failure, Observation, Plan};
 use crate::status::{Enforcement, EnforcementState};
 
@@ -23,9 +23,12 @@ const FRESH: Duration = Duration::from_secs(2);
 const PACE: Duration = Duration::from_millis(200);
 /// A slow scheduler rests this many times as long as it took to answer.
 const REST: u32 = 4;
+const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(300);
 /// How many writes are remembered, to notice that they go round in a circle.
 const REMEMBERED: usize = 4;
+/// The same drift is put back at once this many times in a row, and then ever more rarely.
+const CORRECTIONS: u32 = 3;
 
 /// What the controller knows, as a driver sees it.
 #[derive(Clone)]
@@ -67,6 +70,11 @@ pub async fn drive(backend: impl Backend, link: Link) {
         polled_at: None,
         observed_at: now,
         rested_at: now,
+        has_written: false,
+        is_poll: false,
+        served_edit: None,
+        is_midway: false,
+        drift: None,
         report: None,
         wanted_since: None,
         unconfirmed: None,
@@ -85,12 +93,21 @@ struct Driver<B> {
     link: Link,
     /// As last published.
     observation: Observation,
-    /// When the last observation that was due began.
+    /// When the last observation that counted for the interval began.
     polled_at: Option<Instant>,
-    /// When the last observation of any kind ended.
+    /// When the last observation of any kind ended, and was taken in.
     observed_at: Instant,
     /// No observation is due before this.
     rested_at: Instant,
+    /// Since the last observation.
+    has_written: bool,
+    /// Whether the last observation came in its own time, and not for the sake of a write.
+    is_poll: bool,
+    /// The last edit that has had its write, or needed none.
+    served_edit: Option<Instant>,
+    /// Whether the last write was one step of several.
+    is_midway: bool,
+    drift: Option<Drift>,
     report: Option<(Option<i64>, Enforcement)>,
     /// Since when there have been changes to make.
     wanted_since: Option<Instant>,
@@ -104,8 +121,16 @@ struct Driver<B> {
 }
 
 struct Write {
+    plan: Arc<Plan>,
     changes: Vec<String>,
     undid_drift: bool,
+}
+
+/// The last drift that was put back, until it has stayed away for [`LONGEST_RETRY`].
+struct Drift {
+    changes: Vec<String>,
+    corrections: u32,
+    corrected_at: Instant,
 }
 
 struct Refusal {
@@ -132,10 +157,11 @@ impl<B: Backend> Driver<B> {
         self.polled_at.map_or(self.rested_at, |polled_at| self.rested_at.max(polled_at + interval))
     }
 
-    /// A look before or after a write is not published unless one is due, so that the interval holds.
+    /// A look before or after a write is published only once the interval has passed.
     async fn observe(&mut self) {
         let (object, started) = (self.object(), Instant::now());
-        let is_due = started >= self.next_poll();
+        let is_due = self.polled_at.is_none_or(|polled_at| started >= polled_at + object.spec.interval());
+        self.is_poll = !std::mem::take(&mut self.has_written) && started >= self.next_poll();
         let outcome = self.backend.observe(&object).await;
         self.observed_at = Instant::now();
         // A failure took as long as its time limit, which says little of what the scheduler spent.
@@ -158,6 +184,8 @@ impl<B: Backend> Driver<B> {
             self.send(News::Observed(observation));
             // The plan that takes this in is the one to compare with.
             _ = tokio::time::timeout(QUIET, self.link.view.changed()).await;
+            // Another look would be followed by the same wait, so it would be no fresher.
+            self.observed_at = Instant::now();
         }
     }
 
@@ -183,11 +211,11 @@ impl<B: Backend> Driver<B> {
         };
         let target =
             Target::new(&view.plan, object.name()).filter(is_current).filter(|_| object.spec.has_scheduler());
-        let due = target.as_ref().and_then(|target| self.assess(target, &view));
+        let due = target.as_ref().and_then(|target| self.assess(target, &view, is_fresh));
         let wake = match (target, due) {
             (Some(target), Some((at, changes))) if at <= Instant::now() => {
                 if is_fresh {
-                    self.write(&target, changes).await;
+                    self.write(&target, &view, changes).await;
                 }
                 return true;
             }
@@ -205,7 +233,7 @@ impl<B: Backend> Driver<B> {
     }
 
     /// Reports how things stand. Returns the changes to make, and when.
-    fn assess(&mut self, target: &Target<'_>, view: &View) -> Option<(Instant, Vec<String>)> {
+    fn assess(&mut self, target: &Target<'_>, view: &View, is_fresh: bool) -> Option<(Instant, Vec<String>)> {
         let generation = target.object().metadata.generation;
         if self.observation.failure.is_some() {
             let (changes, leftovers) =
@@ -220,13 +248,15 @@ impl<B: Backend> Driver<B> {
             return None;
         }
         let difference = self.backend.compare(target);
-        self.confirm(&difference.changes);
+        self.confirm(target, &difference.changes);
+        self.notice_rival(&difference.changes);
         let refusal = self.refusal.as_ref().map(|refusal| refusal.message.as_str());
         let Verdict { state, message, may_write } = Verdict::new(target, view.is_stale, &difference, refusal);
         let Difference { changes, waiting, leftovers, .. } = difference;
         if may_write && changes.is_empty() {
             // What follows a wait is a further step, and no drift.
             self.agreed = waiting.is_empty().then(|| Arc::clone(&view.plan));
+            (self.served_edit, self.is_midway) = (Some(view.edited_at), false);
         }
         self.publish(generation, Enforcement { state, message, changes: changes.clone(), leftovers });
 
@@ -236,12 +266,32 @@ impl<B: Backend> Driver<B> {
         }
         let wanted_since = *self.wanted_since.get_or_insert_with(Instant::now);
         let quiet_at = (view.edited_at + QUIET).min(wanted_since + LONGEST_DELAY);
-        Some((self.refusal.as_ref().map_or(quiet_at, |refusal| refusal.retry_at.max(quiet_at)), changes))
+        let is_urgent = self.is_midway || self.served_edit != Some(view.edited_at);
+        let at = match &self.refusal {
+            Some(refusal) => refusal.retry_at,
+            None if is_urgent || self.is_poll && is_fresh => quiet_at,
+            // Load elsewhere can change the plan without end, so that is followed at the pace of the polls.
+            None => self.next_poll().min(wanted_since + LONGEST_RETRY),
+        };
+        Some((at.max(quiet_at), changes))
     }
 
     /// Judges the last write by what is left to change after it.
-    fn confirm(&mut self, remaining: &[String]) {
-        if let Some(Write { changes, undid_drift }) = self.unconfirmed.take() {
+    fn confirm(&mut self, target: &Target<'_>, remaining: &[String]) {
+        if let Some(Write { plan, changes, undid_drift }) = self.unconfirmed.take() {
+            // What only a later plan asks for is no step of this write.
+            self.is_midway = !remaining.is_empty()
+                && Target::new(&plan, target.object().name())
+                    .is_some_and(|written| !self.backend.compare(&written).changes.is_empty());
+            if !self.is_midway {
+                self.wanted_since = None;
+            }
+            if changes != remaining && undid_drift {
+                let same = self.drift.take().filter(|drift| drift.changes == changes);
+                let corrections = same.map_or(1, |drift| drift.corrections.saturating_add(1));
+                self.drift =
+                    Some(Drift { changes: changes.clone(), corrections, corrected_at: Instant::now() });
+            }
             if changes != remaining {
                 self.agreed = None;
                 self.send(News::Applied { changes: changes.clone(), undid_drift });
@@ -259,6 +309,23 @@ impl<B: Backend> Driver<B> {
         self.refusal.take_if(|refusal| refusal.changes != remaining);
     }
 
+    /// Backs off from drift that keeps coming back, so as not to write against another program for ever.
+    fn notice_rival(&mut self, changes: &[String]) {
+        self.drift.take_if(|drift| changes.is_empty() && drift.corrected_at.elapsed() > LONGEST_RETRY);
+        if let Some(drift) = &self.drift
+            && drift.corrections >= CORRECTIONS
+            && drift.changes == changes
+            && self.refusal.is_none()
+        {
+            let message = format!(
+                "Something else keeps changing what apportion puts back: {}. Stop that, or set mode: Observe.",
+                abridge(changes)
+            );
+            let delay = FIRST_RETRY * 2_u32.saturating_pow(drift.corrections - CORRECTIONS);
+            self.back_off(message, changes.to_vec(), delay);
+        }
+    }
+
     fn publish(&mut self, generation: Option<i64>, enforcement: Enforcement) {
         let report = Some((generation, enforcement.clone()));
         if self.report != report {
@@ -267,12 +334,22 @@ impl<B: Backend> Driver<B> {
         }
     }
 
-    async fn write(&mut self, target: &Target<'_>, changes: Vec<String>) {
+    async fn write(&mut self, target: &Target<'_>, view: &View, changes: Vec<String>) {
         let before = self.agreed.as_ref().and_then(|plan| Target::new(plan, target.object().name()));
         let undid_drift = before.is_some_and(|before| self.backend.compare(&before).changes == changes)
             && !self.backend.is_routine(target);
-        match self.backend.apply(target, &self.link.permit).await {
-            Ok(()) => self.unconfirmed = Some(Write { changes, undid_drift }),
+        (self.has_written, self.served_edit, self.is_midway) = (true, Some(view.edited_at), false);
+        let mut object = self.link.object.clone();
+        let forbids =
+            |object: &Arc<SubCluster>| object.is_paused() || object.spec.mode != Some(Mode::Enforce);
+        let outcome = tokio::select! {
+            biased;
+            // Every single write leaves the scheduler valid, so the rest can be dropped.
+            true = async { object.wait_for(forbids).await.is_ok() } => return,
+            outcome = self.backend.apply(target, &self.link.permit) => outcome,
+        };
+        match outcome {
+            Ok(()) => self.unconfirmed = Some(Write { plan: Arc::clone(&view.plan), changes, undid_drift }),
             // Losing the lease is no fault of the scheduler's.
             Err(_) if !self.link.permit.is_valid() => {}
             Err(error) => self.refuse(format!("{error:#}"), changes),
@@ -280,9 +357,13 @@ impl<B: Backend> Driver<B> {
     }
 
     fn refuse(&mut self, message: String, changes: Vec<String>) {
+        let delay = self.refusal.as_ref().map_or(FIRST_RETRY, |last| last.delay * 2);
+        self.back_off(message, changes, delay);
+    }
+
+    fn back_off(&mut self, message: String, changes: Vec<String>, delay: Duration) {
         tracing::warn!(sub_cluster = self.object().name(), cause = message, "a change was refused");
-        let delay =
-            self.refusal.as_ref().map_or(Duration::from_secs(1), |last| (last.delay * 2).min(LONGEST_RETRY));
+        let delay = delay.min(LONGEST_RETRY);
         self.refusal = Some(Refusal { message, changes, delay, retry_at: Instant::now() + delay });
     }
 }

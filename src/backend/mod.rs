@@ -50,7 +50,7 @@ pub trait Backend: Send {
     }
 
     /// Makes as many of the changes as are safe now, asking `permit` before each write. The driver then observes
-    /// and compares again, so a change in several steps needs no memory here.
+    /// and compares again, so a change in several steps needs no memory here. A pause drops the future.
     fn apply(
         &mut self,
         target: &Target<'_>,

@@ -19,7 +19,10 @@ struct Scheduler {
     /// It should be the number of queues.
     value: usize,
     latency: Duration,
+    write_latency: Duration,
     is_down: bool,
+    /// Whether each look finds other load.
+    is_busy: bool,
     /// What a write of the wanted value really does.
     fault: Option<fn(usize) -> anyhow::Result<usize>>,
     looks: usize,
@@ -39,7 +42,12 @@ impl Backend for Fake {
         scheduler.looks += 1;
         anyhow::ensure!(!scheduler.is_down, "connection refused");
         self.seen = scheduler.value;
-        Ok(Reading::default())
+        let load = scheduler.is_busy.then(|| crate::api::Load {
+            queue: "root".to_owned(),
+            active_users: scheduler.looks.try_into().ok(),
+            ..Default::default()
+        });
+        Ok(Reading { load: load.into_iter().collect(), ..Reading::default() })
     }
 
     fn compare(&self, target: &Target<'_>) -> Difference {
@@ -50,6 +58,8 @@ impl Backend for Fake {
 
     async fn apply(&mut self, target: &Target<'_>, permit: &Permit) -> anyhow::Result<()> {
         permit.check()?;
+        let latency = self.scheduler.lock().unwrap().write_latency;
+        sleep(latency).await;
         let mut scheduler = self.scheduler.lock().unwrap();
         scheduler.writes += 1;
         scheduler.value =
@@ -69,6 +79,7 @@ struct Bench {
     report: Option<Enforcement>,
     /// For each Event, whether it was about drift.
     events: Vec<bool>,
+    readings: usize,
 }
 
 fn queue(name: &str, spec: Value) -> Arc<Queue> {
@@ -102,8 +113,17 @@ impl Bench {
             news: sender,
         };
         tokio::spawn(driver::drive(Fake { scheduler: scheduler.clone(), seen: 0 }, link));
-        let mut bench =
-            Self { scheduler, snapshot, object, view, term, news, report: None, events: Vec::new() };
+        let mut bench = Self {
+            scheduler,
+            snapshot,
+            object,
+            view,
+            term,
+            news,
+            report: None,
+            events: Vec::new(),
+            readings: 0,
+        };
         bench.run(5).await;
         assert_eq!(bench.state(), EnforcementState::InSync);
         bench
@@ -114,6 +134,7 @@ impl Bench {
         while let Ok(Some((name, news))) = tokio::time::timeout_at(end, self.news.recv()).await {
             match news {
                 News::Observed(observation) => {
+                    self.readings += 1;
                     self.snapshot.observations.insert(name, observation);
                     self.view.send_modify(|view| view.plan = Arc::new(engine::plan(&self.snapshot)));
                 }
@@ -132,6 +153,22 @@ impl Bench {
 
     fn add_queue(&mut self) {
         self.edit(|all| all.queues.push(queue(&format!("q{}", all.queues.len()), json!({"parent": "root"}))));
+    }
+
+    /// The plan changes and no spec does, as with another member's load.
+    fn shift_plan(&mut self) {
+        let edited_at = self.view.borrow().edited_at;
+        self.add_queue();
+        self.view.send_modify(|view| view.edited_at = edited_at);
+    }
+
+    fn pause(&mut self, is_on: bool) {
+        let annotations = is_on.then(|| [(crate::api::PAUSED_KEY.to_owned(), "true".to_owned())].into());
+        self.edit(|all| Arc::make_mut(&mut all.sub_clusters[0]).metadata.annotations = annotations);
+    }
+
+    fn only_observe(&mut self, is_on: bool) {
+        self.edit(|all| all.sub_clusters[0] = east(if is_on { "Observe" } else { "Enforce" }, false));
     }
 
     fn scheduler(&self) -> MutexGuard<'_, Scheduler> {
@@ -202,20 +239,11 @@ async fn writes_that_get_nowhere_are_reported_and_tried_ever_more_rarely() {
 
 #[tokio::test(start_paused = true)]
 async fn nothing_is_written_while_anything_forbids_it() {
-    let pause = |bench: &mut Bench, is_on: bool| {
-        let annotations = is_on.then(|| [(crate::api::PAUSED_KEY.to_owned(), "true".to_owned())].into());
-        bench.edit(|all| Arc::make_mut(&mut all.sub_clusters[0]).metadata.annotations = annotations);
-    };
     let bans: [(fn(&mut Bench, bool), EnforcementState); 5] = [
-        (pause, EnforcementState::Held),
+        (Bench::pause, EnforcementState::Held),
         (|bench, is_on| bench.view.send_modify(|view| view.is_stale = is_on), EnforcementState::Held),
         (|bench, is_on| bench.scheduler().is_down = is_on, EnforcementState::Unreachable),
-        (
-            |bench, is_on| {
-                bench.edit(|all| all.sub_clusters[0] = east(if is_on { "Observe" } else { "Enforce" }, false))
-            },
-            EnforcementState::Observing,
-        ),
+        (Bench::only_observe, EnforcementState::Observing),
         (
             |bench, is_on| {
                 _ = bench.term.send_replace(if is_on { Term::Until(Instant::now()) } else { Term::Always })
@@ -255,6 +283,87 @@ async fn a_slow_scheduler_is_asked_less_often_and_still_obeys() {
     bench.add_queue();
     bench.run(70).await;
     assert_eq!((bench.writes(), bench.state()), (1, EnforcementState::InSync));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_that_never_rests_leaves_a_slow_scheduler_heard_and_rested() {
+    for write_latency in [SECOND, SECOND * 30] {
+        let mut bench = Bench::start().await;
+        *bench.scheduler() =
+            Scheduler { value: 1, latency: SECOND * 5, write_latency, is_busy: true, ..Scheduler::default() };
+        let before = bench.readings;
+        for _ in 0..300 {
+            bench.shift_plan();
+            bench.run(1).await;
+        }
+        // A round is a look, a write, a look and a rest of 20 seconds.
+        let rounds = (300 / (30 + write_latency.as_secs())) as usize;
+        assert!(bench.writes().abs_diff(rounds) <= 1, "{} writes in {rounds} rounds", bench.writes());
+        assert!(bench.readings - before >= rounds, "{} readings", bench.readings - before);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn readings_are_published_while_edits_keep_a_slow_scheduler_busy() {
+    let mut bench = Bench::start().await;
+    *bench.scheduler() = Scheduler { value: 1, latency: SECOND * 5, is_busy: true, ..Scheduler::default() };
+    for _ in 0..300 {
+        bench.add_queue();
+        bench.run(1).await;
+    }
+    assert!(bench.readings >= 10 && bench.writes() >= 5, "{} and {}", bench.readings, bench.writes());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_change_without_an_edit_waits_for_a_poll_but_not_for_ever_and_its_steps_do_not() {
+    for (interval, seconds) in [("10s", 3), ("1h", 300)] {
+        let mut bench = Bench::start().await;
+        let mut spec = json!(east("Enforce", false).spec);
+        spec["interval"] = json!(interval);
+        bench
+            .edit(|all| Arc::make_mut(&mut all.sub_clusters[0]).spec = serde_json::from_value(spec).unwrap());
+        bench.run(1).await;
+        bench.scheduler().fault = Some(|value| Ok(value + 1));
+        (0..3).for_each(|_| bench.shift_plan());
+        bench.run(3).await;
+        assert_eq!(bench.writes(), 0);
+        bench.run(seconds).await;
+        assert_eq!((bench.writes(), bench.state()), (3, EnforcementState::InSync));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pause_or_leaving_enforce_stops_a_write_in_progress() {
+    for ban in [Bench::pause, Bench::only_observe] {
+        let mut bench = Bench::start().await;
+        bench.scheduler().write_latency = SECOND * 30;
+        bench.add_queue();
+        bench.run(10).await;
+        ban(&mut bench, true);
+        bench.run(60).await;
+        assert_eq!(bench.writes(), 0);
+        ban(&mut bench, false);
+        bench.run(35).await;
+        assert_eq!((bench.writes(), bench.state()), (1, EnforcementState::InSync));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn drift_that_keeps_coming_back_is_reported_and_put_back_ever_more_rarely() {
+    let mut bench = Bench::start().await;
+    for _ in 0..90 {
+        bench.scheduler().value = 7;
+        bench.run(10).await;
+    }
+    assert_eq!(bench.state(), EnforcementState::Refused);
+    assert!(bench.report.as_ref().unwrap().message.contains("else keeps changing"));
+    assert!((10..=14).contains(&bench.writes()), "{}", bench.writes());
+
+    // Once it has stayed away, it is forgotten.
+    bench.run(700).await;
+    bench.scheduler().value = 7;
+    bench.run(11).await;
+    assert_eq!((bench.scheduler().value, bench.state()), (1, EnforcementState::InSync));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use anyhow::{anyhow, bail};
 
 use super::input::Input;
 use super::{Verdict, print, tell};
+use crate::api::Kind;
 use crate::backend::Target;
 use crate::backend::kubernetes::kueue;
 use crate::convert::{self, Exported};
@@ -62,13 +63,29 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let Exported { text, unexpressed } =
         exported.map_err(|cause| anyhow!("{cause}; add a SubCluster, or pass --capacity or --facts"))?;
     print(|out| out.write_all(text.as_bytes()))?;
+    let omitted = member.and_then(|member| omitted_leftovers(tree, member));
     let warnings: Vec<Problem> =
-        unexpressed.into_iter().map(|message| problem(Severity::Warning, message)).collect();
+        unexpressed.into_iter().chain(omitted).map(|message| problem(Severity::Warning, message)).collect();
     tell(&warnings);
     Ok(if arguments.strict && !warnings.is_empty() {
         Verdict::Unsound
     } else {
         planned.verdict(arguments.strict)
+    })
+}
+
+/// A warning, if the scheduler still has queues that the tree does not.
+fn omitted_leftovers(tree: &Tree, member: usize) -> Option<String> {
+    let object = &tree.members[member].object;
+    let leftovers = object.status()?.leftovers.iter().map(String::as_str);
+    let omitted: Vec<&str> = leftovers.filter(|path| tree.find(path).is_none()).collect();
+    (!omitted.is_empty()).then(|| {
+        format!(
+            "SubCluster {:?} has leftovers that may still run applications, and are not exported: {}; prune them \
+             first, or bring their Queues back",
+            object.name(),
+            omitted.join(", ")
+        )
     })
 }
 
@@ -96,4 +113,30 @@ fn choose<'a>(plan: &'a Plan, sub_cluster: Option<&str>) -> anyhow::Result<(&'a 
         anyhow!("no SubCluster has the name {name:?}{}", hint.unwrap_or_default())
     })?;
     Ok((tree, Some(member)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serde_json::{from_value, json};
+
+    use super::*;
+    use crate::api::{Queue, SubCluster};
+    use crate::engine::{self, Snapshot};
+
+    #[test]
+    fn leftovers_are_named_unless_their_queues_are_back() {
+        let warning = |leftovers: &[&str]| {
+            let mut east = SubCluster::new("east", from_value(json!({"root": "root"})).unwrap());
+            *east.status_mut() = Some(from_value(json!({"leftovers": leftovers})).unwrap());
+            let queues = [("root", json!({})), ("back", json!({"parent": "root"}))];
+            let queues = queues.map(|(name, spec)| Arc::new(Queue::new(name, from_value(spec).unwrap())));
+            let snapshot =
+                Snapshot { queues: queues.into(), sub_clusters: vec![Arc::new(east)], ..Snapshot::default() };
+            omitted_leftovers(&engine::plan(&snapshot).trees[0], 0)
+        };
+        assert_eq!(warning(&["root.back"]), None);
+        assert!(warning(&["root.a", "root.back", "root.c"]).unwrap().contains(": root.a, root.c;"));
+    }
 }

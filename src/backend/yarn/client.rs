@@ -193,7 +193,7 @@ pub type Body = BufReader<Box<dyn Read + Send>>;
 pub type Parser<T> = fn(Body) -> anyhow::Result<T>;
 
 /// An address as people copy it, from a browser or a script, stands for its ResourceManager.
-fn parse(text: &str) -> anyhow::Result<Url> {
+pub fn parse(text: &str) -> anyhow::Result<Url> {
     let mut url = Url::parse(text).context("the address is no URL")?;
     let is_plain = url.username().is_empty() && url.password().is_none() && url.query().is_none();
     anyhow::ensure!(is_plain, "a URL must hold no credentials and no query");

@@ -1,10 +1,11 @@
 //! How a cluster differs from its tree, and what stands in the way.
 
+use super::client;
 use super::layout::{Layout, ROOT, ancestors};
 use super::mutation;
 use super::observe::{Closed, Cluster};
 use super::step::Step;
-use crate::api::{Mode as Enforcing, SubCluster};
+use crate::api::{Kind, Mode as Enforcing, SubCluster};
 use crate::backend::{Difference, Obstacle, Target};
 use crate::convert::capacity::{
     self, CAPACITY, Config, DEFAULT_APPLICATIONS, FLEXIBLE, LEGACY_MODE, Live, MAX_APPLICATIONS, Mode,
@@ -32,6 +33,13 @@ pub fn compare(cluster: &Cluster, target: &Target<'_>) -> Comparison {
 }
 
 fn try_compare(cluster: &Cluster, target: &Target<'_>) -> Result<Comparison, Obstacle> {
+    if let Some(elder) = elder_twin(target) {
+        let message = format!(
+            "The older SubCluster {:?} has a URL of this ResourceManager too. Delete one of the two.",
+            elder.name()
+        );
+        return Err(obstacle(Conflict, message));
+    }
     let config = cluster.config.as_ref().map_err(explain)?;
     let root = &target.tree.nodes[engine::ROOT];
     if root.path != ROOT {
@@ -82,6 +90,23 @@ fn try_compare(cluster: &Cluster, target: &Target<'_>) -> Result<Comparison, Obs
         difference: Difference { changes, waiting, leftovers, unenforced: unexpressed, obstacle },
         request,
     })
+}
+
+/// The oldest SubCluster of any tree that shares a URL with the target's, unless that is the target's own.
+fn elder_twin<'a>(target: &Target<'a>) -> Option<&'a SubCluster> {
+    let urls = |object: &SubCluster| -> Vec<_> {
+        object
+            .spec
+            .yarn
+            .iter()
+            .flat_map(|yarn| &yarn.urls)
+            .filter_map(|url| client::parse(url).ok())
+            .collect()
+    };
+    let (own, seniority) = (urls(target.object()), target.object().seniority());
+    let all = target.plan.trees.iter().flat_map(|tree| &tree.members).map(|member| &*member.object);
+    all.filter(|other| other.seniority() < seniority && urls(other).iter().any(|url| own.contains(url)))
+        .min_by_key(|other| other.seniority())
 }
 
 fn explain(closed: &Closed) -> Obstacle {

@@ -35,6 +35,13 @@ impl Draft<'_> {
             for path in paths {
                 // A subtree goes as one.
                 let retirement = self.target.retirement(path, is_top && self.is_drained(path));
+                if retirement == Retirement::Keep
+                    && self.live.queues.get(path).is_some_and(|keys| keys.says(STATE, "STOPPED"))
+                {
+                    self.unenforced.push(format!(
+                        "the leftover {path} stays stopped until its Queue is back or it is pruned"
+                    ));
+                }
                 if retirement != Retirement::Remove {
                     self.keep(path, zero, retirement == Retirement::Drain && is_top);
                     names.push(last_segment(path).to_owned());
@@ -51,6 +58,28 @@ impl Draft<'_> {
             keys.set(QUEUES, &names.join(","));
             if zero == NO_PERCENT && is_top && before == 0 && self.mode == Mode::Legacy {
                 self.give_all(parent, &format!("{parent}.{}", names[0]));
+            }
+        }
+        self.tell_ambiguous_names();
+    }
+
+    /// YARN takes a queue's short name only while no other queue has it, and a move leaves one that does.
+    fn tell_ambiguous_names(&mut self) {
+        if self.leftovers.is_empty() {
+            return;
+        }
+        let mut by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for path in self.next.queues.keys().filter(|path| !self.leftovers.contains(*path)) {
+            by_name.entry(last_segment(path)).or_default().push(path);
+        }
+        for leftover in &self.leftovers {
+            let name = last_segment(leftover);
+            if let Some(&[path]) = by_name.get(name).map(Vec::as_slice)
+                && self.next.queues.get(path).is_some_and(Keys::is_leaf)
+            {
+                self.unenforced.push(format!(
+                    "the name {name} is ambiguous until the leftover {leftover} is pruned, so submit to {path}"
+                ));
             }
         }
     }

@@ -15,6 +15,8 @@ mod observe;
 mod replies;
 mod scheduler;
 mod step;
+#[cfg(test)]
+mod tests;
 
 use anyhow::Context as _;
 

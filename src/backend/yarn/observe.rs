@@ -37,6 +37,17 @@ pub enum Closed {
 }
 
 impl Cluster {
+    #[cfg(test)]
+    pub fn with(config: Config) -> Self {
+        Self {
+            started_at: Timestamp::default(),
+            version: "3.5.0".to_owned(),
+            capacity: Capacity::new(),
+            scheduler: Scheduler::default(),
+            config: Ok(config),
+        }
+    }
+
     /// The queues are read last, so that their states are the freshest thing that a write relies on.
     pub async fn read(client: &mut Client) -> Result<Self, Fault> {
         let labels = find_active(client).await?;
