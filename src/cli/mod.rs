@@ -106,7 +106,7 @@ fn command() -> clap::Command {
 
 /// Writes to standard error. If that fails there is nowhere left to say so.
 fn tell(problems: &[Problem]) {
-    _ = report::problems::write(problems, &mut anstream::stderr().lock());
+    _ = print_to(anstream::stderr().lock(), |out| report::problems::write(problems, out));
 }
 
 /// Writes data to standard output as it is.
