@@ -22,10 +22,11 @@ impl Events {
     /// The task that publishes ends with the last clone.
     pub fn start(client: Client, instance: String) -> Self {
         let (sender, mut receiver) = mpsc::channel::<(ObjectReference, Event)>(WAITING);
-        let recorder =
-            Recorder::new(client, Reporter { controller: "apportion".to_owned(), instance: Some(instance) });
+        let reporter = Reporter { controller: "apportion".to_owned(), instance: Some(instance) };
         tokio::spawn(async move {
             while let Some((object, event)) = receiver.recv().await {
+                // One recorder would fold Events with the same reason into the first, and lose their notes.
+                let recorder = Recorder::new(client.clone(), reporter.clone());
                 if let Ok(Err(error)) =
                     tokio::time::timeout(Duration::from_secs(10), recorder.publish(&event, &object)).await
                 {

@@ -27,7 +27,7 @@ pub mod tests;
 mod tree;
 
 pub use auto_name::{is_auto_created, is_on_demand};
-pub use capacity::{Ask, Binding, Claim, Derivation, Part, Steps};
+pub use capacity::{Ask, Binding, Derivation, Steps};
 pub use members::{Contact, Member};
 pub use partition::{NextChild, Partition, Site, Table};
 pub use plan::{AutoCreated, Detached, Finding, Node, NodeId, Plan, ROOT, TemplateKind, Tree};

@@ -222,10 +222,6 @@ impl Tree {
 }
 
 impl Plan {
-    pub fn tree(&self, root: &str) -> Option<&Tree> {
-        self.trees.binary_search_by(|tree| tree.name().cmp(root)).ok().map(|index| &self.trees[index])
-    }
-
     /// The tree that a SubCluster serves, and its position among the members.
     pub fn member(&self, name: &str) -> Option<(&Tree, usize)> {
         self.trees.iter().find_map(|tree| Some((tree, tree.member(name)?)))

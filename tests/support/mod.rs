@@ -46,7 +46,8 @@ pub fn equal<A: PartialEq<B> + std::fmt::Debug, B: std::fmt::Debug>(
 }
 
 pub fn http_client() -> reqwest::blocking::ClientBuilder {
-    _ = rustls::crypto::ring::default_provider().install_default();
+    #[allow(deprecated, reason = "the provider that the binary uses")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::blocking::Client::builder().no_proxy().timeout(Duration::from_secs(120))
 }
 

@@ -54,10 +54,10 @@ metadata:
   labels:
     {{- include "apportion.labels" . | nindent 4 }}
 rules:
-# Kubernetes keeps the Events of cluster-scoped objects in the default namespace. A repeat is a patch.
+# Kubernetes keeps the Events of cluster-scoped objects in the default namespace.
 - apiGroups: [events.k8s.io]
   resources: [events]
-  verbs: [create, patch]
+  verbs: [create]
 ---
 {{ include "apportion.binding" (dict "top" . "kind" "Role" "name" (print $name "-events") "namespace" "default") }}
 {{- end }}
