@@ -66,7 +66,10 @@ struct Refused(Vec<Problem>);
 
 pub fn main() -> ExitCode {
     // Fails only if a provider is installed already.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but the alternative needs a larger C build")]
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but the alternative needs a larger C build"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let arguments =
         Arguments::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());

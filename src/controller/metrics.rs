@@ -179,8 +179,12 @@ fn leader_series(encoder: &mut DescriptorEncoder<'_>, plan: &Plan) -> std::fmt::
 
     let members = || plan.trees.iter().flat_map(|tree| &tree.members);
     let observed = members().filter(|member| member.object.spec.has_backend());
-    let reachable = observed
-        .map(|member| ([("sub_cluster", member.name())], f64::from(member.unreachable_since().is_none() && !member.is_unobserved())));
+    let reachable = observed.map(|member| {
+        (
+            [("sub_cluster", member.name())],
+            f64::from(member.unreachable_since().is_none() && !member.is_unobserved()),
+        )
+    });
     gauges(encoder, "sub_cluster_reachable", "1 if a real sub-cluster answers.", reachable)?;
     let enforced = members().filter_map(|member| {
         let condition = member.object.conditions().iter().find(|condition| condition.type_ == ENFORCED)?;
