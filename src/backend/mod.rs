@@ -75,7 +75,7 @@ pub struct Difference {
 /// Why the tree cannot be enforced, with the way out.
 #[derive(Debug)]
 pub struct Obstacle {
-    /// `Conflict` or `Unsupported`.
+    /// `Conflict`, `Refused` or `Unsupported`.
     pub state: EnforcementState,
     pub message: String,
     /// If false, the changes beside it are still made.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::site::{Site, Tenant};
-use crate::support::{QUEUES, equal, eventually, queue_path};
+use crate::support::{QUEUES, equal, eventually, queue_path, sub_cluster_path};
 
 #[test]
 fn maximums_bind_and_a_guarantee_comes_back_on_request() {
@@ -107,6 +107,15 @@ fn a_gpu_pool_takes_only_its_own_work_and_uncounted_requests_pass() {
 
     tenant.submit_pod("web", json!({"memory": "1Gi", "ephemeral-storage": "1Gi"}), json!({}));
     tenant.submit_pod("web", json!({"memory": "1Gi", "example.com/licence": "1"}), json!({}));
+    eventually("a device that no node has is at a quota of 0", || {
+        let queue = tenant.cluster_queue("web");
+        let covered = queue["spec"]["resourceGroups"][1]["flavors"][0]["resources"].as_array();
+        let licence = covered.into_iter().flatten().find(|quota| quota["name"] == "example.com/licence");
+        equal(&licence.cloned().unwrap_or_default()["nominalQuota"], "0")
+    });
+    tenant.await_jobs("web", 1, 2);
+    let only_gpus = json!({"spec": {"kubernetes": {"resources": ["nvidia.com/gpu"]}}});
+    site.cluster.patch(&sub_cluster_path("pools"), &only_gpus);
     tenant.await_jobs("web", 2, 1);
     tenant.await_enforced("InSync");
 }

@@ -4,11 +4,15 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, anyhow, bail};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use anyhow::{Context, anyhow, bail, ensure};
+use http::{HeaderValue, Uri};
+use kube::config::{AuthInfo, KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
+use secrecy::ExposeSecret;
 
 const KEY: &str = "kubeconfig";
+const MAX_SERVER_PATH: usize = 2048;
+const MAX_CREDENTIALS: usize = 1000;
 
 pub fn kubeconfig(mut secret: BTreeMap<String, Vec<u8>>) -> anyhow::Result<Vec<u8>> {
     let found = if secret.len() == 1 { secret.into_values().next() } else { secret.remove(KEY) };
@@ -17,9 +21,55 @@ pub fn kubeconfig(mut secret: BTreeMap<String, Vec<u8>>) -> anyhow::Result<Vec<u
 
 pub async fn client(bytes: &[u8]) -> anyhow::Result<Client> {
     let mut config = Config::from_custom_kubeconfig(parse(bytes)?, &KubeConfigOptions::default()).await?;
+    check_server(&config.cluster_url)?;
+    tidy_credentials(&mut config.auth_info)?;
     // The client's own retries can block for minutes, and would send a write after the lease has gone.
     config.default_retry = false;
     Ok(Client::try_from(config)?)
+}
+
+/// The client panics on an address to which it cannot add a request's path.
+fn check_server(server: &Uri) -> anyhow::Result<()> {
+    ensure!(
+        matches!(server.scheme_str(), Some("https" | "http")),
+        "its kubeconfig's server is no URL; begin it with https://"
+    );
+    ensure!(
+        server.path().len() <= MAX_SERVER_PATH,
+        "its kubeconfig's server has a path of more than {MAX_SERVER_PATH} characters"
+    );
+    Ok(())
+}
+
+/// Credentials travel in headers, and the client panics on a token that does not fit in one.
+fn tidy_credentials(user: &mut AuthInfo) -> anyhow::Result<()> {
+    // YAML's `token: |` ends it with a newline.
+    user.token = user.token.take().map(|token| token.expose_secret().trim().into());
+    let single = [
+        ("token", user.token.as_ref().map(ExposeSecret::expose_secret)),
+        ("username", user.username.as_deref()),
+        ("password", user.password.as_ref().map(ExposeSecret::expose_secret)),
+        ("as", user.impersonate.as_deref()),
+        ("as-uid", user.impersonate_uid.as_deref()),
+    ];
+    let groups = user.impersonate_groups.iter().flatten().map(|group| ("as-groups", group.as_str()));
+    let extras = user.impersonate_user_extra.iter().flatten().flat_map(|(_, values)| values);
+    let credentials = single
+        .into_iter()
+        .filter_map(|(field, value)| Some((field, value?)))
+        .chain(groups)
+        .chain(extras.map(|value| ("as-user-extra", value.as_str())));
+    for (index, (field, value)) in credentials.enumerate() {
+        ensure!(
+            index < MAX_CREDENTIALS,
+            "its kubeconfig has more than {MAX_CREDENTIALS} values to impersonate"
+        );
+        ensure!(
+            HeaderValue::from_str(value).is_ok(),
+            "its kubeconfig has a line break or another control character in {field}; put the value on one line"
+        );
+    }
+    Ok(())
 }
 
 fn parse(bytes: &[u8]) -> anyhow::Result<Kubeconfig> {
@@ -83,6 +133,38 @@ mod tests {
             let message = parse(text(cluster, user).as_bytes()).unwrap_err().to_string();
             assert!(message.contains(cause), "{message}");
         }
+    }
+
+    #[test]
+    fn a_token_loses_the_space_around_it() {
+        let mut user = AuthInfo { token: Some(" t\r\n".into()), ..AuthInfo::default() };
+        tidy_credentials(&mut user).unwrap();
+        assert_eq!(user.token.unwrap().expose_secret(), "t");
+    }
+
+    async fn refusal(text: &str) -> String {
+        client(text.as_bytes()).await.err().unwrap().to_string()
+    }
+
+    #[tokio::test]
+    async fn refuses_a_credential_that_fits_in_no_header() {
+        let value = r#""hunter2\nx""#;
+        let single = ["token", "username", "password", "as", "as-uid"].map(|field| (field, value.to_owned()));
+        let lists = [("as-groups", format!("[{value}]")), ("as-user-extra", format!("{{k: [{value}]}}"))];
+        for (field, value) in single.into_iter().chain(lists) {
+            let message = refusal(&text("", &format!("{field}: {value}"))).await;
+            assert!(message.contains(&format!("in {field};")) && !message.contains("hunter2"), "{message}");
+        }
+        let crowd = format!("as-groups: [{}]", "g,".repeat(MAX_CREDENTIALS + 1));
+        assert!(refusal(&text("", &crowd)).await.contains("values to impersonate"));
+    }
+
+    #[tokio::test]
+    async fn refuses_a_server_that_is_no_url() {
+        let text = text("", "token: t");
+        assert!(refusal(&text.replace("https://", "")).await.contains("begin it with https://"));
+        let long = format!(":1/{}'", "a".repeat(MAX_SERVER_PATH));
+        assert!(refusal(&text.replace(":1'", &long)).await.contains("has a path of more than"));
     }
 
     #[test]

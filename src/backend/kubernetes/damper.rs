@@ -4,6 +4,7 @@
 //! nothing, and one that replaces another is not counted beside it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -18,37 +19,45 @@ type Capacity = BTreeMap<String, Resources>;
 #[derive(Default)]
 pub struct Damper {
     last: Option<Census>,
-    /// Earlier capacities, each with the time at which it was first seen to have ended.
-    earlier: Vec<(Capacity, Instant)>,
+    /// Earlier censuses, each with the time at which it was first seen to have ended.
+    earlier: Vec<(Census, Instant)>,
 }
 
 impl Damper {
     pub fn follow(&mut self, object: &SubCluster, census: Census, delay: Duration, now: Instant) -> Capacity {
-        let last =
-            self.last.take().unwrap_or_else(|| Census { capacity: stored(object), ..Census::default() });
+        let last = self
+            .last
+            .take()
+            .unwrap_or_else(|| Census { capacity: stored(object), nodes: Arc::clone(&census.nodes) });
+        let has_changed = !Arc::ptr_eq(&last.nodes, &census.nodes);
         if last.capacity != census.capacity {
-            self.earlier.push((last.capacity, now));
+            self.earlier.push((last, now));
         }
         self.earlier.retain(|(_, ended)| now.duration_since(*ended) < delay);
-        // A node that went to another partition would count in both.
-        for (name, node) in last.nodes.iter() {
-            if census.nodes.get(name).is_some_and(|moved| moved.partition != node.partition) {
-                let totals = self
-                    .earlier
-                    .iter_mut()
-                    .filter_map(|(capacity, _)| capacity.get_mut(node.partition.as_str()));
-                totals.for_each(|total| total.subtract(&node.capacity));
-            }
+        if has_changed {
+            self.earlier.iter_mut().for_each(|(earlier, _)| forget_moved(earlier, &census));
         }
         let mut counted = census.capacity.clone();
         for (partition, total) in &mut counted {
             self.earlier
                 .iter()
-                .filter_map(|(capacity, _)| capacity.get(partition))
+                .filter_map(|(earlier, _)| earlier.capacity.get(partition))
                 .for_each(|earlier| raise(total, earlier));
         }
         self.last = Some(census);
         counted
+    }
+}
+
+/// A node that went to another partition would count in both, so what it gave to the earlier one is taken out.
+fn forget_moved(earlier: &mut Census, present: &Census) {
+    for (name, node) in Arc::clone(&earlier.nodes).iter() {
+        if present.nodes.get(name).is_some_and(|moved| moved.partition != node.partition) {
+            Arc::make_mut(&mut earlier.nodes).remove(name);
+            if let Some(total) = earlier.capacity.get_mut(node.partition.as_str()) {
+                total.subtract(&node.capacity);
+            }
+        }
     }
 }
 
@@ -83,12 +92,11 @@ fn before_reserving(pool: &Pool, resource: &ResourceName, left: u64) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::super::nodes::Node;
     use super::*;
 
-    /// Each step is a time in seconds, and nodes of 10 CPUs as `name:partition`. Returns the CPUs of `default`.
+    /// Each step is a time in seconds, and nodes of 10 CPUs as `name:partition`, with `!` in front if
+    /// cordoned. Returns the CPUs of `default`.
     fn follow(object: &str, steps: &[(u64, &str)]) -> Vec<u64> {
         let object: SubCluster = serde_saphyr::from_str(object).unwrap();
         let (mut damper, start) = (Damper::default(), Instant::now());
@@ -100,7 +108,8 @@ mod tests {
             for (name, partition) in
                 nodes.split(' ').map(|node| node.split_once(':').unwrap_or((node, "default")))
             {
-                let node = Node { partition: partition.into(), capacity: "cpu=10".parse().unwrap() };
+                let (name, cpus) = name.strip_prefix('!').map_or((name, "cpu=10"), |name| (name, "cpu=0"));
+                let node = Node { partition: partition.into(), capacity: cpus.parse().unwrap() };
                 census.capacity.entry(partition.to_owned()).or_default().add(&node.capacity);
                 Arc::make_mut(&mut census.nodes).insert(name.to_owned(), Arc::new(node));
             }
@@ -130,6 +139,15 @@ mod tests {
     fn no_node_counts_twice() {
         assert_eq!(follow(NEW, &[(0, "a b"), (1, "a"), (2, "a c")]), [20; 3]);
         assert_eq!(follow(NEW, &[(0, "a b"), (1, "a b:gpu")]), [20, 10]);
+    }
+
+    #[test]
+    fn a_moved_node_takes_along_what_it_gave_and_no_more() {
+        let cordoned = [(0, "a b"), (1, "a !b"), (2, "a !b:gpu"), (3, "a b:gpu"), (4, "a")];
+        assert_eq!(follow(NEW, &cordoned), [20, 20, 10, 10, 10]);
+        assert_eq!(follow(NEW, &[(0, "a b"), (1, "a"), (2, "a b:gpu")]), [20, 20, 10]);
+        assert_eq!(follow(NEW, &[(0, "a b"), (1, "a c"), (2, "a b"), (3, "a b:gpu")]), [20, 20, 20, 10]);
+        assert_eq!(follow(NEW, &[(0, "a b"), (1, "a"), (2, "a c"), (3, "a c:gpu")]), [20; 4]);
     }
 
     #[test]

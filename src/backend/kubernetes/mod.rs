@@ -110,14 +110,40 @@ impl Backend for Kubernetes {
     }
 }
 
+/// The server's words on an object that it would refuse again.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Invalid(String);
+
+/// A missing right is a 403 too, but it is mended without any change to the object.
+fn is_invalid(code: u16, message: &str) -> bool {
+    code == 422 || (code == 403 && message.contains("denied the request"))
+}
+
 /// The outcome of one request, within a bounded time.
 async fn answer<T>(request: impl Future<Output = kube::Result<T>>) -> anyhow::Result<T> {
     let outcome = timeout(ANSWER_TIMEOUT, request).await;
     outcome.map_err(|_| anyhow!("no answer within {} seconds", ANSWER_TIMEOUT.as_secs()))?.map_err(|error| {
         match error {
+            kube::Error::Api(status) if is_invalid(status.code, &status.message) => {
+                anyhow::Error::new(Invalid(status.message))
+            }
             kube::Error::Api(_) => anyhow!(describe(&error)),
             // The client's own words, such as "client error (Connect)", hide the cause.
             other => anyhow!(anyhow::Error::new(other).root_cause().to_string()),
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_right_or_an_outage_is_no_fault_of_the_object() {
+        assert!(is_invalid(422, "spec: Invalid value"));
+        assert!(is_invalid(403, r#"admission webhook "vclusterqueue.kb.io" denied the request: spec"#));
+        assert!(!is_invalid(403, r#"User "apportion" cannot patch resource "clusterqueues""#));
+        assert!(!is_invalid(500, "failed calling webhook"));
+    }
 }

@@ -42,7 +42,7 @@ pub fn choose<'a>(target: &Target<'a>, state: &State) -> Vec<Choice<'a>> {
         };
         let candidates = in_use.iter().filter(|(name, _)| **name == own || theirs(name).is_some());
         let best =
-            candidates.max_by_key(|(name, is_busy)| (**is_busy, **name == own)).map(|(name, _)| name.clone());
+            candidates.max_by_key(|(name, usage)| (**usage, **name == own)).map(|(name, _)| name.clone());
         let name = best.unwrap_or_else(|| own.clone());
         in_use.remove(&name);
         let borrowed = theirs(&name).filter(|_| name != own).cloned();
@@ -62,6 +62,19 @@ pub fn choose<'a>(target: &Target<'a>, state: &State) -> Vec<Choice<'a>> {
     choices
 }
 
+/// The partition whose nodes work in any flavor takes up: the one with equal `nodeLabels`, or else the default.
+pub fn charged_to<'c, 'a>(choices: &'c [Choice<'a>], state: &State, flavor: &str) -> Option<&'c Choice<'a>> {
+    if names::is_uncounted(flavor) {
+        return None;
+    }
+    let labels =
+        state.flavors.get(flavor).map(|live| &live.fields.node_labels).filter(|labels| !labels.is_empty());
+    let named = choices.iter().find(|choice| choice.name == flavor);
+    named
+        .or_else(|| choices.iter().find(|choice| Some(&choice.flavor.node_labels) == labels))
+        .or_else(|| choices.iter().find(|choice| choice.partition == DEFAULT_PARTITION))
+}
+
 impl Choice<'_> {
     /// Whether work may use it without a toleration.
     pub fn is_open(&self) -> bool {
@@ -69,16 +82,28 @@ impl Choice<'_> {
     }
 }
 
-/// The flavors that the tree's ClusterQueues list, and whether work holds any of each.
-fn in_use(target: &Target<'_>, state: &State) -> BTreeMap<SmolStr, bool> {
+/// How much speaks for keeping a flavor.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Usage {
+    Listed,
+    BusyBeforeAdoption,
+    Busy,
+}
+
+/// The flavors that the tree's ClusterQueues list.
+fn in_use(target: &Target<'_>, state: &State) -> BTreeMap<SmolStr, Usage> {
     let leaves = target.tree.nodes.iter().filter(|node| node.is_leaf());
     let named = leaves.filter_map(|node| state.holder(Kind::ClusterQueue, names::holder(node)));
     let owner = names::label(target.object().name());
     let is_own = |live: &&Live<Holder>| live.belongs_to(&owner);
     let mut flavors = BTreeMap::new();
     for live in named.chain(state.holders().filter(is_own)) {
-        live.fields.quotas.iter().for_each(|quota| _ = flavors.entry(quota.flavor.clone()).or_insert(false));
-        flavors.extend(live.activity.reserved.iter().map(|(name, _)| (name.clone(), true)));
+        let busy = if is_own(&live) { Usage::Busy } else { Usage::BusyBeforeAdoption };
+        let listed = live.fields.quotas.iter().map(|quota| (&quota.flavor, Usage::Listed));
+        for (name, usage) in listed.chain(live.activity.reserved.iter().map(|(name, _)| (name, busy))) {
+            let most = flavors.entry(name.clone()).or_insert(usage);
+            *most = usage.max(*most);
+        }
     }
     flavors
 }

@@ -26,8 +26,12 @@ pub struct Goal<'a> {
     pub local_queues: Vec<Change<'a, LocalQueue>>,
     /// The leaves whose ClusterQueues follow the tree.
     pub leaves: Vec<NodeId>,
-    /// Holders that the tree names and may not take.
+    /// Holders that the tree names and may not take, or cannot write.
     pub in_the_way: Vec<&'a Live<Holder>>,
+    /// The ClusterQueues that it may take, and cannot write now.
+    pub aside: HashSet<String>,
+    /// What the budget cut short, as it was wanted.
+    pub uncut: HashMap<(Kind, String), Holder>,
     pub obstacles: Vec<Obstacle>,
     pub waiting: Vec<String>,
     pub leftovers: BTreeSet<String>,
@@ -48,6 +52,8 @@ impl<'a> Goal<'a> {
             local_queues: Vec::new(),
             leaves: Vec::new(),
             in_the_way: Vec::new(),
+            aside: HashSet::default(),
+            uncut: HashMap::default(),
             obstacles: Vec::new(),
             waiting: Vec::new(),
             leftovers: BTreeSet::new(),
@@ -58,8 +64,8 @@ impl<'a> Goal<'a> {
         let claims = goal.want_holders(&renderer);
         goal.retire_holders(&claims);
         goal.want_flavors(&choices, &renderer.uncounted_flavor);
-        goal.check_work(&choices);
-        goal.keep_to_budget(&renderer);
+        goal.set_aside(&choices);
+        goal.keep_to_budget(&renderer, &choices);
         goal.want_local_queues();
         let owner = &goal.owner;
         goal.holders.retain(|change| change.is_needed(owner));
@@ -209,28 +215,6 @@ impl<'a> Goal<'a> {
             live.belongs_to(&self.owner) && !live.is_deleting && !needed.contains(live.key.as_str())
         });
         self.flavors.extend(unused.map(|live| Change::delete(live)));
-    }
-
-    /// Work that is charged to a flavor outside the tree would no longer count against any quota.
-    fn check_work(&mut self, choices: &[Choice<'_>]) {
-        let is_known =
-            |flavor: &str| names::is_uncounted(flavor) || choices.iter().any(|choice| choice.name == flavor);
-        let stray = self.holders.iter().filter_map(|change| change.now).find_map(|live| {
-            live.activity
-                .reserved
-                .iter()
-                .find(|(flavor, _)| !is_known(flavor))
-                .map(|(flavor, _)| (&live.key, flavor))
-        });
-        if let Some((name, flavor)) = stray {
-            self.conflict(
-                true,
-                format!(
-                    "ClusterQueue {name} runs work in ResourceFlavor {flavor}, which stands for no partition. Give a \
-                     partition that flavor's nodeLabels, or let that work end."
-                ),
-            );
-        }
     }
 
     pub fn difference(mut self) -> Difference {

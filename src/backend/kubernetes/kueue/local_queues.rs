@@ -7,27 +7,29 @@ use foldhash::HashMap;
 
 use super::super::cache::key;
 use super::goal::Goal;
-use super::objects::{Change, LocalQueue, split_key};
+use super::objects::{Change, Live, LocalQueue, split_key};
 use super::{State, names, render};
 use crate::api::Selector;
-use crate::engine::{Namespace, Node};
+use crate::engine::{Namespace, Node, NodeId};
 
 impl<'a> Goal<'a> {
     pub fn want_local_queues(&mut self) {
         let state = self.state;
         let wanted = self.claims();
+        let tree = self.target.tree;
+        let leaves: HashMap<&str, _> =
+            self.leaves.iter().map(|&id| (names::holder(&tree.nodes[id]), id)).collect();
         for (key, node) in &wanted {
             let then = LocalQueue { cluster_queue: names::holder(node).to_owned() };
             let now = state.local_queues.get(key).map(AsRef::as_ref);
             // One that leads to the right place serves, whoever wrote it.
-            if now.is_none_or(|live| live.fields != then && !live.is_deleting && self.may_take(live, false)) {
+            if now.is_none_or(|live| {
+                live.fields != then && !live.is_deleting && self.may_redirect(live, &leaves)
+            }) {
                 self.local_queues.push(Change { key: key.clone(), now, then: Some(then) });
             }
         }
 
-        let tree = self.target.tree;
-        let leaves: HashMap<&str, _> =
-            self.leaves.iter().map(|&id| (names::holder(&tree.nodes[id]), id)).collect();
         for live in state.local_queues.values() {
             if !live.belongs_to(&self.owner) || live.is_deleting || wanted.contains_key(&live.key) {
                 continue;
@@ -51,6 +53,23 @@ impl<'a> Goal<'a> {
                 self.local_queues.push(Change::delete(live));
             }
         }
+    }
+
+    /// Adoption never takes a LocalQueue away from a ClusterQueue outside the tree.
+    fn may_redirect(&mut self, live: &Live<LocalQueue>, leaves: &HashMap<&str, NodeId>) -> bool {
+        let target = live.fields.cluster_queue.as_str();
+        let is_in_tree = leaves.contains_key(target)
+            || self.state.cluster_queues.get(target).is_some_and(|queue| queue.belongs_to(&self.owner));
+        if live.owner.is_some() || is_in_tree {
+            return self.may_take(live, false);
+        }
+        let message = format!(
+            "LocalQueue {} is in the way: it leads to ClusterQueue {target}, which is outside the tree. Delete it, or \
+             set kueue.localQueue to another name.",
+            live.key
+        );
+        self.conflict(false, message);
+        false
     }
 
     /// The leaf that gets each LocalQueue. Of several, the one that has it keeps it.

@@ -15,6 +15,7 @@
 //! watches -> State -> flavors -> render -> goal -> steps -> write
 //! ```
 
+mod aside;
 mod budget;
 mod export;
 mod flavors;
@@ -31,7 +32,7 @@ mod tests;
 mod workload;
 mod write;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use k8s_openapi::api::core::v1;
 use kube::Client;
@@ -43,6 +44,7 @@ use super::cache::{Cache, Items, Unused, Wire};
 use crate::api::Load;
 use crate::backend::{Difference, Target};
 use crate::engine::Namespace;
+use aside::Refusals;
 pub use export::export;
 use goal::Goal;
 use holder::Holder;
@@ -58,6 +60,7 @@ struct State {
     local_queues: Items<Live<LocalQueue>>,
     waiting: Items<Waiting>,
     namespaces: Items<Namespace>,
+    refusals: Refusals,
 }
 
 impl State {
@@ -90,6 +93,7 @@ pub struct Kueue {
     waiting: Cache<Waiting>,
     namespaces: Cache<Namespace>,
     state: State,
+    refusals: Mutex<Refusals>,
     /// When a Cohort was last written, by this process or perhaps by the one before.
     cohort_written_at: Mutex<Instant>,
 }
@@ -110,11 +114,13 @@ impl Kueue {
             waiting: Cache::watch(client, &Kind::Workload.resource(), Waiting::read),
             namespaces: Cache::watch(client, &ApiResource::erase::<v1::Namespace>(&()), namespace),
             state: State::default(),
+            refusals: Mutex::default(),
             cohort_written_at: Mutex::new(Instant::now()),
         }
     }
 
     pub async fn refresh(&mut self) -> anyhow::Result<()> {
+        let refusals = self.refusals().clone();
         self.state = State {
             cluster_queues: self.cluster_queues.items().await?,
             cohorts: self.cohorts.items().await?,
@@ -122,8 +128,13 @@ impl Kueue {
             local_queues: self.local_queues.items().await?,
             waiting: self.waiting.items().await?,
             namespaces: self.namespaces.items().await?,
+            refusals,
         };
         Ok(())
+    }
+
+    fn refusals(&self) -> MutexGuard<'_, Refusals> {
+        self.refusals.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn load(&self, target: &Target<'_>) -> Vec<Load> {

@@ -54,6 +54,7 @@ pub struct Live<T> {
     /// As in the cache: with the namespace, if it has one.
     pub key: String,
     pub uid: String,
+    pub generation: Option<i64>,
     /// The value of [`OWNER_LABEL`].
     pub owner: Option<SmolStr>,
     pub is_deleting: bool,
@@ -76,6 +77,7 @@ impl<T> Live<T> {
         Self {
             key: super::super::cache::key(metadata.namespace.as_deref(), &metadata.name.unwrap_or_default()),
             uid: metadata.uid.unwrap_or_default(),
+            generation: metadata.generation,
             owner: metadata.labels.unwrap_or_default().get(OWNER_LABEL).map(SmolStr::new),
             is_deleting: metadata.deletion_timestamp.is_some(),
             fields,

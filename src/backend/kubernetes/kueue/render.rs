@@ -26,8 +26,10 @@ pub struct Renderer<'a> {
     state: &'a State,
     /// The first resource group: every counted resource in every partition's flavor.
     columns: Vec<Column<'a>>,
-    /// The flavor of the second group, in which nothing is limited.
+    /// The flavor of the second group, which covers what the first does not.
     pub uncounted_flavor: SmolStr,
+    /// Whether a device counts even before a node has it.
+    counts_every_device: bool,
     /// By ClusterQueue, the resources that its waiting work asks for.
     asked: BTreeMap<&'a str, BTreeSet<&'a ResourceName>>,
 }
@@ -78,6 +80,7 @@ impl<'a> Renderer<'a> {
             state,
             columns,
             uncounted_flavor: names::uncounted_flavor(target.object().name()).into(),
+            counts_every_device: counts_every_device(target),
             asked,
         }
     }
@@ -116,13 +119,17 @@ impl<'a> Renderer<'a> {
     fn cluster_queue(&self, id: NodeId) -> Holder {
         let node = &self.tree.nodes[id];
         let mut quotas = self.quotas(id, true, |site, resource| site.guaranteed.get(id, resource));
-        quotas.extend(self.uncounted(names::holder(node)).into_iter().map(|resource| Quota {
-            group: usize::from(!self.columns.is_empty()),
-            flavor: self.uncounted_flavor.clone(),
-            nominal: plenty(&resource),
-            resource,
-            borrowing_limit: None,
-            lending_limit: None,
+        quotas.extend(self.uncounted(names::holder(node)).into_iter().map(|resource| {
+            // Work admitted here would not count against the quota that the device gets with its first node.
+            let must_wait = self.counts_every_device && is_extended(&resource);
+            Quota {
+                group: usize::from(!self.columns.is_empty()),
+                flavor: self.uncounted_flavor.clone(),
+                nominal: if must_wait { 0 } else { plenty(&resource) },
+                resource,
+                borrowing_limit: must_wait.then_some(0),
+                lending_limit: None,
+            }
         }));
         let reclaim: Reclaim =
             inherited(self.tree, id, |settings| settings.kueue.as_ref()?.reclaim).unwrap_or_default();
@@ -180,15 +187,19 @@ impl<'a> Renderer<'a> {
     }
 }
 
-/// The resources that have quota. A device stays among them, at 0, when its last node goes: otherwise all work
-/// that asks for it would be admitted at once.
+fn counts_every_device(target: &Target<'_>) -> bool {
+    target.object().spec.kubernetes.as_ref().is_none_or(|spec| spec.resources.is_none())
+}
+
+/// The resources that have quota. A device stays among them, at 0, when its last node goes, so that the work that
+/// holds it is still charged when a node returns.
 fn counted(target: &Target<'_>, state: &State) -> BTreeSet<ResourceName> {
-    let (tree, object) = (target.tree, target.object());
+    let tree = target.tree;
     let here = tree.partitions.iter().filter(|partition| partition.site(target.member).is_some());
     let everywhere =
         tree.partitions.iter().flat_map(|partition| &partition.resources).filter(|name| is_extended(name));
-    let is_listed = object.spec.kubernetes.as_ref().is_some_and(|spec| spec.resources.is_some());
-    let root = state.holder(Kind::Cohort, names::holder(&tree.nodes[ROOT])).filter(|_| !is_listed);
+    let root =
+        state.holder(Kind::Cohort, names::holder(&tree.nodes[ROOT])).filter(|_| counts_every_device(target));
     let earlier = root.into_iter().flat_map(|live| &live.fields.quotas).map(|quota| &quota.resource);
     let mut resources: BTreeSet<_> =
         here.flat_map(|partition| &partition.resources).chain(everywhere).cloned().collect();

@@ -30,7 +30,7 @@ fn plan(sub_cluster: &str, queues: &str) -> Plan {
 const TWENTY: &str = "capacity: {cpu: 20}";
 
 #[derive(Default)]
-struct Store(BTreeMap<(Kind, String), Value>);
+struct Store(BTreeMap<(Kind, String), Value>, super::Refusals);
 
 fn merge(target: &mut Value, patch: &Value) {
     let Value::Object(fields) = patch else { return target.clone_from(patch) };
@@ -84,6 +84,7 @@ impl Store {
             }),
             local_queues: items(self, Kind::LocalQueue, LocalQueue::read),
             waiting: items(self, Kind::Workload, super::Waiting::read),
+            refusals: self.1.clone(),
             namespaces: Arc::new(
                 ["one", "two"].map(|name| (name.to_owned(), Arc::new(namespace(name)))).into(),
             ),
@@ -103,6 +104,12 @@ impl Store {
         let goal = Goal::new(&target, &state);
         let is_stopped = goal.obstacles.iter().any(|obstacle| obstacle.stops_everything);
         if is_stopped { Vec::new() } else { goal.waves().into_iter().map(|wave| wave.writes).collect() }
+    }
+
+    /// As if Kueue had refused the next write to this ClusterQueue.
+    fn refuse(&mut self, plan: &Plan, name: &str) {
+        let (target, state) = (Target::new(plan, "east").unwrap(), self.state());
+        self.1.insert(name.to_owned(), Goal::new(&target, &state).refusal(name, "Kueue's words").unwrap());
     }
 
     /// Writes until nothing is left to write.
@@ -297,14 +304,14 @@ fn adoption_keeps_the_flavor_the_selector_and_other_fields() {
 }
 
 #[test]
-fn work_in_a_flavor_that_no_partition_has_stops_everything() {
+fn work_in_a_flavor_that_no_partition_has_is_not_adopted() {
     let mut store = with_legacy_queue();
     store.edit(Kind::ResourceFlavor, "plain", "spec: {nodeLabels: {pool: old}}");
     assert!(
         obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY)))
             .contains("stands for no partition")
     );
-    assert_eq!(store.outline(), "legacy 15");
+    assert_eq!(store.outline(), "ROOT 0, b<root 5+15, legacy 15");
     assert_eq!(
         obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true, nodeLabels: {pool: old}", LEGACY))),
         ""
@@ -356,4 +363,123 @@ fn a_device_keeps_a_quota_of_zero_when_its_last_node_goes() {
     let first =
         &store.get(Kind::ClusterQueue, "a")["spec"]["resourceGroups"][0]["flavors"][0]["resources"][0];
     assert_eq!(first, &json!({"name": "a.io/gpu", "nominalQuota": "0", "borrowingLimit": "0"}));
+}
+
+const ADOPTING: &str = "capacity: {cpu: 20}, adopt: true";
+
+#[test]
+fn a_device_that_no_node_has_waits_unless_the_list_leaves_it_out() {
+    let mut store = Store::default();
+    let pod = "{spec: {containers: [{resources: {requests: {a.io/gpu: 1}}}]}}";
+    store.edit(
+        Kind::Workload,
+        "one/job",
+        &format!("spec: {{queueName: a, podSets: [{{count: 1, template: {pod}}}]}}"),
+    );
+    let mut quota = |sub_cluster: &str, resource: &str| {
+        store.settle(&plan(sub_cluster, PAIR));
+        let state = store.state();
+        let quota =
+            state.cluster_queues["a"].fields.quotas.iter().find(|quota| quota.resource.as_str() == resource);
+        quota.map(|quota| (quota.nominal, quota.borrowing_limit)).unwrap()
+    };
+    let listed = "capacity: {cpu: 20}, kubernetes: {resources: []}";
+    assert_eq!(quota(TWENTY, "a.io/gpu"), (0, Some(0)));
+    assert!(quota(TWENTY, "ephemeral-storage").0 >= 1 << 30 && quota(TWENTY, "hugepages-2Mi").0 >= 1 << 30);
+    assert!(quota(listed, "a.io/gpu").0 >= 1 << 30);
+    assert_eq!(quota(TWENTY, "a.io/gpu"), (0, Some(0)));
+    assert_eq!(quota("capacity: {cpu: 20, a.io/gpu: 2}", "a.io/gpu"), (1, Some(1)));
+}
+
+fn work_in(flavor: &str) -> String {
+    format!("status: {{flavorsReservation: [{{name: {flavor}, resources: [{{name: cpu, total: 1}}]}}]}}")
+}
+
+/// A legacy queue beside a tree whose queue `b` runs work in the tree's own flavor.
+fn with_busy_tree() -> Store {
+    let mut store = with_legacy_queue();
+    store.settle(&plan(TWENTY, "b: parent: root"));
+    store.edit(Kind::ClusterQueue, "b", &work_in("east-default"));
+    store
+}
+
+#[test]
+fn quota_in_the_way_is_withheld_whatever_its_flavor_is_called() {
+    let mut store = with_busy_tree();
+    store.settle(&plan(TWENTY, LEGACY));
+    assert_eq!(store.outline(), "ROOT 0, b<root 5+15, legacy 15");
+
+    let pools = "capacity: {cpu: 20}, partitions: {big: {nodeLabels: {size: big}, capacity: {cpu: 18}}}";
+    let mut store = with_busy_tree();
+    store.settle(&plan(pools, "b: parent: root"));
+    store.edit(Kind::ClusterQueue, "b", &work_in("east-big"));
+    store.edit(Kind::ResourceFlavor, "plain", "spec: {nodeLabels: {size: big}}");
+    store.settle(&plan(pools, LEGACY));
+    let state = store.state();
+    let cpus = |flavor: &str| {
+        let quotas = state.holders().flat_map(|live| &live.fields.quotas);
+        quotas.filter(|quota| quota.flavor == flavor).map(|quota| quota.nominal / 1000).sum::<u64>()
+    };
+    assert_eq!((cpus("east-big"), cpus("east-default")), (3, 10));
+}
+
+#[test]
+fn a_busy_queue_in_a_second_flavor_waits_alone_for_its_adoption() {
+    let mut store = with_busy_tree();
+    assert!(
+        obstacle(store.settle(&plan(ADOPTING, LEGACY)))
+            .contains("set its stopPolicy: Hold until its work ends")
+    );
+    assert_eq!(store.outline(), "ROOT 0, b<root 5+15, legacy 15");
+    store.edit(Kind::ClusterQueue, "legacy", "{spec: {stopPolicy: Hold}, status: null}");
+    assert_eq!(obstacle(store.settle(&plan(ADOPTING, LEGACY))), "");
+    assert_eq!(store.outline(), "ROOT 0, b<root 10+10, legacy<root 10+10");
+}
+
+#[test]
+fn a_busy_tree_keeps_the_flavor_that_it_adopted_first() {
+    let mut store = with_legacy_queue();
+    store.settle(&plan(ADOPTING, LEGACY));
+    store.edit(Kind::ResourceFlavor, "second", "{}");
+    store.edit(Kind::ClusterQueue, "c", &work_in("second"));
+    let message = obstacle(store.settle(&plan(ADOPTING, &format!("{LEGACY}\nc: parent: root"))));
+    assert!(
+        message.starts_with("ClusterQueue c runs work in ResourceFlavor second, and the tree uses plain")
+    );
+}
+
+#[test]
+fn a_refused_queue_is_set_aside_until_it_or_its_goal_changes() {
+    let mut store = Store::default();
+    store.settle(&plan(TWENTY, PAIR));
+    let shifted = plan(
+        TWENTY,
+        "a: parent: root, capacity: 20%\nb: parent: root, capacity: 30%\nc: parent: root, capacity: 50%",
+    );
+    store.refuse(&shifted, "a");
+    assert!(obstacle(store.settle(&shifted)).contains("refused: Kueue's words"));
+    assert_eq!(store.outline(), "ROOT 0, a<root 10+10, b<root 6+14, c<root 4+16");
+
+    store.refuse(&plan(TWENTY, "a: parent: root, capacity: 10%"), "a");
+    assert!(store.writes(&shifted).iter().flatten().any(|write| write.key == "a"));
+
+    store.refuse(&shifted, "a");
+    store.edit(Kind::ClusterQueue, "a", "metadata: {generation: 2}");
+    assert_eq!(obstacle(store.settle(&shifted)), "");
+    assert_eq!(store.outline(), "ROOT 0, a<root 4+16, b<root 6+14, c<root 10+10");
+}
+
+#[test]
+fn a_local_queue_that_leads_outside_the_tree_is_not_adopted() {
+    let mut store = with_legacy_queue();
+    store.edit(Kind::LocalQueue, "one/a", "spec: {clusterQueue: legacy}");
+    assert!(
+        obstacle(store.settle(&plan(ADOPTING, PAIR)))
+            .contains("ClusterQueue legacy, which is outside the tree")
+    );
+    assert_eq!(store.get(Kind::LocalQueue, "one/a")["spec"]["clusterQueue"], "legacy");
+
+    store.edit(Kind::LocalQueue, "one/a", "spec: {clusterQueue: b}");
+    assert_eq!(obstacle(store.settle(&plan(ADOPTING, PAIR))), "");
+    assert_eq!(store.get(Kind::LocalQueue, "one/a")["spec"]["clusterQueue"], "a");
 }

@@ -9,8 +9,8 @@ use kube::Api;
 use kube::api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams, Preconditions};
 use tokio::time::{Instant, sleep_until};
 
-use super::super::answer;
 use super::super::cache::{Cache, version};
+use super::super::{Invalid, answer};
 use super::Kueue;
 use super::goal::Goal;
 use super::objects::{Kind, Live, split_key};
@@ -29,6 +29,7 @@ impl Kueue {
     /// ClusterQueue does not cost all others their LocalQueues.
     pub async fn apply(&self, target: &Target<'_>, permit: &Permit) -> anyhow::Result<()> {
         let goal = Goal::new(target, &self.state);
+        self.refusals().retain(|name, _| goal.aside.contains(name));
         let mut outcome = Ok(());
         for wave in goal.waves() {
             if outcome.is_err() && wave.writes.iter().any(|write| write.kind != Kind::LocalQueue) {
@@ -37,7 +38,7 @@ impl Kueue {
             if wave.follows_barrier {
                 self.await_kueue(&goal.owner).await?;
             }
-            let sent = self.send_wave(&wave, permit).await;
+            let sent = self.send_wave(&goal, &wave, permit).await;
             outcome = outcome.and(sent);
         }
         outcome
@@ -56,8 +57,8 @@ impl Kueue {
         Ok(())
     }
 
-    async fn send_wave(&self, wave: &Wave, permit: &Permit) -> anyhow::Result<()> {
-        let sends: Vec<_> = wave.writes.iter().map(|write| self.send(write, permit)).collect();
+    async fn send_wave(&self, goal: &Goal<'_>, wave: &Wave, permit: &Permit) -> anyhow::Result<()> {
+        let sends: Vec<_> = wave.writes.iter().map(|write| self.send(goal, write, permit)).collect();
         let outcomes = futures::stream::iter(sends).buffered(IN_FLIGHT);
         let failures: Vec<_> = outcomes
             .filter_map(|outcome| std::future::ready(outcome.err()))
@@ -68,11 +69,18 @@ impl Kueue {
     }
 
     /// Returns once the cache shows the write, so that the next comparison does not repeat it.
-    async fn send(&self, write: &Write, permit: &Permit) -> anyhow::Result<()> {
+    async fn send(&self, goal: &Goal<'_>, write: &Write, permit: &Permit) -> anyhow::Result<()> {
         permit.check()?;
         let version = self.request(write).await;
         if write.kind == Kind::Cohort {
             *self.cohort_written_at.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
+        }
+        if write.kind == Kind::ClusterQueue
+            && let Some(Invalid(words)) =
+                version.as_ref().err().and_then(|error| error.downcast_ref::<Invalid>())
+            && let Some(refusal) = goal.refusal(&write.key, words)
+        {
+            self.refusals().insert(write.key.clone(), refusal);
         }
         let version = version.with_context(|| format!("cannot write {} {}", write.kind, write.key))?;
         match write.kind {
