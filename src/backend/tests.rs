@@ -14,6 +14,10 @@ use crate::status::Enforcement;
 
 const SECOND: Duration = Duration::from_secs(1);
 
+type Fault = fn(usize) -> anyhow::Result<usize>;
+/// Turns something that forbids writing on or off.
+type Ban = fn(&mut Bench, bool);
+
 #[derive(Default)]
 struct Scheduler {
     /// It should be the number of queues.
@@ -24,7 +28,7 @@ struct Scheduler {
     /// Whether each look finds other load.
     is_busy: bool,
     /// What a write of the wanted value really does.
-    fault: Option<fn(usize) -> anyhow::Result<usize>>,
+    fault: Option<Fault>,
     looks: usize,
     writes: usize,
 }
@@ -219,8 +223,7 @@ async fn a_change_by_hand_is_put_back_and_called_drift() {
 async fn writes_that_get_nowhere_are_reported_and_tried_ever_more_rarely() {
     let refuses = |_| anyhow::bail!("no way");
     let circles = |value| Ok(if value == 1 { 9 } else { 1 });
-    let faults: [(fn(usize) -> anyhow::Result<usize>, &str); 3] =
-        [(refuses, "no way"), (Ok, "no effect"), (circles, "no effect")];
+    let faults: [(Fault, &str); 3] = [(refuses, "no way"), (Ok, "no effect"), (circles, "no effect")];
     for (fault, words) in faults {
         let mut bench = Bench::start().await;
         bench.scheduler().fault = Some(fault);
@@ -239,7 +242,7 @@ async fn writes_that_get_nowhere_are_reported_and_tried_ever_more_rarely() {
 
 #[tokio::test(start_paused = true)]
 async fn nothing_is_written_while_anything_forbids_it() {
-    let bans: [(fn(&mut Bench, bool), EnforcementState); 5] = [
+    let bans: [(Ban, EnforcementState); 5] = [
         (Bench::pause, EnforcementState::Held),
         (|bench, is_on| bench.view.send_modify(|view| view.is_stale = is_on), EnforcementState::Held),
         (|bench, is_on| bench.scheduler().is_down = is_on, EnforcementState::Unreachable),

@@ -23,7 +23,7 @@ fn two_clusters(world: &mut World, east: &mut ResourceManager) {
         yarn.load(&file, &[]).unwrap();
         yarn.add_node("", NODE);
     }
-    let gateway = Gateway::start(&east.url());
+    let (gateway, west_gateway) = (Gateway::start(&east.url()), Gateway::start(&west.url()));
     let queues = [
         queue("root", ""),
         queue("a", "parent: root, capacity: 40%"),
@@ -31,7 +31,7 @@ fn two_clusters(world: &mut World, east: &mut ResourceManager) {
     ];
     world.cluster.apply(&queues.concat());
     world.follow("east", &[&gateway.url], "root: root");
-    world.follow("west", &[&west.url()], "root: root");
+    world.follow("west", &[&west_gateway.url], "root: root");
     let slice = |member: &str, cpu: &str| {
         world.cluster.await_status(
             &queue_path("a"),
@@ -41,7 +41,7 @@ fn two_clusters(world: &mut World, east: &mut ResourceManager) {
     };
     world.cluster.await_status(&queue_path("a"), "/partitions/default/guaranteed/cpu", "40");
     world.follow("east", &[&gateway.url], ENFORCE);
-    world.follow("west", &[&west.url()], ENFORCE);
+    world.follow("west", &[&west_gateway.url], ENFORCE);
     let await_route = |member: &str| {
         eventually("route follows free capacity", || {
             equal(run(world.command().args(["route", "b"]), "").stdout.trim(), member)
@@ -60,10 +60,15 @@ fn two_clusters(world: &mut World, east: &mut ResourceManager) {
     world.await_agreement("west", &west);
 
     let guarantees = || ["root.a", "root.b"].map(|path| effective(&east.queues()[path], "").0);
-    gateway.await_polls(3);
-    let (before, mutations) = (guarantees(), gateway.mutations());
-    gateway.await_polls(3);
-    assert_eq!(gateway.mutations(), mutations, "a settled tree sends nothing");
+    let mutations_after_polls = || {
+        let both = [&gateway, &west_gateway];
+        for gateway in both {
+            gateway.await_polls(3);
+        }
+        both.map(Gateway::mutations)
+    };
+    let (mutations, before) = (mutations_after_polls(), guarantees());
+    assert_eq!(mutations_after_polls(), mutations, "a settled tree sends nothing");
 
     west.kill();
     world.await_enforced("west", "Unreachable", "");
@@ -80,7 +85,7 @@ fn two_clusters(world: &mut World, east: &mut ResourceManager) {
     let moves_a_guarantee = |body: &String| body.contains(".capacity</key>");
     let bodies =
         gateway.requests().into_iter().filter(|request| request.method == "PUT").map(|request| request.body);
-    assert_eq!(bodies.skip(mutations).find(moves_a_guarantee), None);
+    assert_eq!(bodies.skip(mutations[0]).find(moves_a_guarantee), None);
 
     west.add_node("", NODE);
     world.cluster.await_status(
