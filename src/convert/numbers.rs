@@ -79,7 +79,7 @@ pub fn resources<'a>(
     };
     [ResourceName::MEMORY, ResourceName::CPU]
         .into_iter()
-        .chain(others.into_iter().cloned().filter(is_extra))
+        .chain(others.into_iter().filter(|name| is_extra(name)).cloned())
         .collect()
 }
 

@@ -21,7 +21,6 @@ impl Fixture {
         let reading = Reading {
             capacity: [("default".to_owned(), capacity.parse().unwrap())].into(),
             load: load.collect(),
-            ..Reading::default()
         };
         self.snapshot
             .observations

@@ -119,7 +119,7 @@ impl Renderer<'_> {
         }
         let mut resources =
             self.areas.iter().filter_map(|area| area.figures).flat_map(|it| &it.partition.resources);
-        if self.is_memory_only && resources.any(|resource| numbers::is_extra(resource)) {
+        if self.is_memory_only && resources.any(numbers::is_extra) {
             let message = "YARN does not start with a resource beyond cpu and memory unless the root's schedulingPolicy is DRF";
             self.cannot(ROOT, message);
         }
