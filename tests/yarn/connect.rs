@@ -155,7 +155,8 @@ fn a_pair_fails_over(world: &mut World, first: &mut ResourceManager) {
     second.add_node("", NODE);
     world.cluster.apply(&(queue("root", "") + &queue("a", "parent: root, capacity: 100%, maxAMShare: 30%")));
     world.follow("east", &[&first.url()], "root: root, mode: Enforce, adopt: true");
-    world.await_condition("east", "Ready", "Unreachable", &format!("{}, which is not listed", second.url()));
+    // YARN names the host as it resolves it.
+    world.await_condition("east", "Ready", "Unreachable", &format!(":{}, which is not listed", second.port));
 
     world.edit_sub_cluster("east", json!({"yarn": {"urls": [first.url(), second.url()]}}));
     world.await_agreement("east", &second);

@@ -115,7 +115,7 @@ fn holds_keep_things_as_they_stand(world: &World, yarn: &ResourceManager, gatewa
     pause(None);
     world.await_enforced("east", "Held", "root.Labs is Oversubscribed");
     eventually("other families go on", || {
-        equal(yarn.configuration()["root.web.maximum-capacity"].as_str(), "90")
+        equal(yarn.configuration().get("root.web.maximum-capacity").map(String::as_str), Some("90"))
     });
     assert_eq!(yarn.configuration()["root.Labs.x.capacity"], "50");
     world.edit("root.labs.y", json!({"capacity": "20%"}));
@@ -130,7 +130,7 @@ fn a_refusal_is_told_and_jams_nothing(world: &World, yarn: &ResourceManager, gat
     world.await_enforced("east", "Refused", "nowhere");
     world.edit("root.etl", json!({"yarn": {"properties": {"maximum-allocation-mb": "4096"}}}));
     world.edit("root", json!({"yarn": {"globalProperties": {"queue-mappings": "u:ann:root.Labs.z"}}}));
-    world.await_enforced("east", "Refused", "maximum allocation should not be decreased");
+    world.await_enforced("east", "Refused", "allocation size can not be decreased");
 
     gateway.set_rule(
         |request| if request.method == "PUT" { Answer::new("200 OK", "") } else { Answer::Forward },
