@@ -80,8 +80,13 @@ impl Draft<'_> {
 
     fn hold_families(&mut self) {
         let tree = self.target.tree;
+        if tree.held.is_empty() {
+            return;
+        }
+        // Another spelling is no change, and must hold nothing more.
+        let wanted = Layout::new(&respell(&self.next.config(), &self.live.config()));
         let held: BTreeSet<String> =
-            tree.held.keys().map(|&node| self.widen(&tree.nodes[node].path)).collect();
+            tree.held.keys().map(|&node| self.widen(&tree.nodes[node].path, &wanted)).collect();
         for path in held.iter().filter(|path| !ancestors(path).any(|above| held.contains(above))) {
             self.next.drop_below(path);
             let Some(keys) = self.next.queues.get_mut(path) else { continue };
@@ -104,7 +109,7 @@ impl Draft<'_> {
 
     /// The nearest queue, from a held one up, whose own change leaves its children valid as they stand. YARN checks
     /// amounts and labels against the parent's, and percentages against whether the parent has any capacity.
-    fn widen(&self, held: &str) -> String {
+    fn widen(&self, held: &str, wanted: &Layout) -> String {
         let outline = |keys: &Keys| -> Config {
             let shares = keys.0.iter().filter(|(key, _)| is_share(key));
             let matters = |key: &str, value: &str| {
@@ -117,7 +122,7 @@ impl Draft<'_> {
                 .map(|(key, value)| (key.clone(), value.clone()))
                 .collect()
         };
-        let is_safe = |path: &&str| match (self.live.queues.get(*path), self.next.queues.get(*path)) {
+        let is_safe = |path: &&str| match (self.live.queues.get(*path), wanted.queues.get(*path)) {
             (Some(live), Some(next)) => live.is_leaf() || outline(live) == outline(next),
             (None, next) => next.is_some(),
             (Some(_), None) => false,
