@@ -219,7 +219,27 @@ async fn beginning(mut response: Response) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use std::io::{BufRead, Write};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_reply_that_announces_no_length_is_cut_off_at_the_limit() {
+        #[allow(deprecated, reason = "the provider that the binary uses")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            let (mut stream, _) = listener.accept().unwrap();
+            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            let reply = format!("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{}", " ".repeat(2 << 20));
+            _ = stream.write_all(reply.as_bytes());
+        });
+        let client = Client::new(&[url], Credentials::default()).unwrap();
+        let drain = |mut body: Body| Ok(std::io::copy(&mut body, &mut std::io::sink())?);
+        let fault = client.get("info", Limits(Duration::from_secs(120), 1), drain).await.unwrap_err();
+        assert!(fault.to_string().ends_with("over the limit of 1 MiB"), "{fault}");
+    }
 
     #[test]
     fn an_address_may_be_copied_from_a_browser_or_a_script() {
