@@ -86,8 +86,9 @@ impl World {
                 for (partition, figures) in queue["status"]["partitions"].as_object().into_iter().flatten() {
                     let figures = figures.get("subClusters").map_or(figures, |slices| &slices[name]);
                     // YARN still shows a maximum for a label that the queue may no longer access.
-                    let has_access =
-                        list(&running["nodeLabels"]).iter().any(|it| it == partition || it == "*");
+                    // The root has every label, and lists none.
+                    let has_access = path == "root"
+                        || list(&running["nodeLabels"]).iter().any(|it| it == partition || it == "*");
                     let is_shut_out = partition != "default" && !has_access;
                     let (min, max) = effective(running, if partition == "default" { "" } else { partition });
                     let max = if is_shut_out { Size::default() } else { max };
