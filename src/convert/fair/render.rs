@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::resources::ALL_VCORES;
 use super::{DEFAULT_AM_SHARE, PLACEMENT, read};
 use crate::api::{DEFAULT_PARTITION, Limits, SchedulingPolicy, Settings, State};
 use crate::convert::capacity::global_properties;
@@ -253,9 +254,12 @@ impl<'a> Writer<'a> {
                 Some(all[0].1.clone())
             }
             Some(all) => Some(pairs(all)),
-            None => Some(pairs(
-                limited.iter().map(|it| Ok((*it, amount(it)?))).collect::<Result<Vec<_>, String>>()?,
-            )),
+            None => {
+                let amounts = limited.iter().map(|it| Ok((*it, amount(it)?)));
+                let cpu = ResourceName::CPU;
+                let unlimited = (!limited.contains(&&cpu)).then_some(Ok((&cpu, ALL_VCORES)));
+                Some(pairs(amounts.chain(unlimited).collect::<Result<Vec<_>, String>>()?))
+            }
         })
     }
 

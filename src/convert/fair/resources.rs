@@ -11,6 +11,9 @@ use crate::units::{Quantity, ResourceName};
 const EXPECTED: &str =
     "it must be like \"4096 mb, 4 vcores\", \"memory-mb=4096, vcores=4\", \"40% memory, 60% cpu\" or \"50%\"";
 
+/// No limit on vcores. Where a maximum leaves them out, YARN's own "no limit" overflows to -1.
+pub const ALL_VCORES: u64 = i32::MAX as u64;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Limit {
     /// A resource that is left out has no limit.
@@ -27,7 +30,13 @@ impl Limit {
                 pairs(text, |_, value| fraction(value)).map(|named| Self::Fractions(named, 1.0))
             }
             (true, false, _) => {
-                pairs(text, |name, value| numbers::quantity(name, numbers::float(value)?)).map(Self::Amounts)
+                let named = pairs(text, |name, value| numbers::quantity(name, numbers::float(value)?));
+                named.map(|mut named| {
+                    named.retain(|name, it| {
+                        *name != ResourceName::CPU || numbers::in_yarn(name, *it) != ALL_VCORES
+                    });
+                    Self::Amounts(named)
+                })
             }
             (false, true, false) => fraction(text).map(|all| Self::Fractions(BTreeMap::new(), all)),
             (false, true, true) => {
