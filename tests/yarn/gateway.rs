@@ -66,6 +66,7 @@ impl Gateway {
         }
         let certificate = CertificateDer::from_pem_file(dir.join("tls.crt")).unwrap();
         let key = PrivateKeyDer::from_pem_file(dir.join("tls.key")).unwrap();
+        #[allow(deprecated, reason = "it takes the provider that the binary uses")]
         let config =
             rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key);
         Self::listen(upstream, Some(Arc::new(config.unwrap())))

@@ -53,10 +53,21 @@ fn a_legacy_cluster_gets_amounts_where_shares_will_not_do() {
         assert_eq!(effective(&queues["root.ml.train"], "").0, Size::default());
 
         world.edit("web", json!({"capacity": "50%"}));
-        world.edit("ml", json!({"capacity": "50%", "partitions": {"gpu": {"maxCapacity": "0%"}}}));
-        world.edit("serve", json!({"capacity": "100%"}));
+        let all = json!({"gpu": {"capacity": "100%", "maxCapacity": "100%"}});
+        world.edit("ml", json!({"capacity": "50%", "partitions": all}));
+        world.edit("serve", json!({"capacity": "100%", "partitions": null}));
         eventually("shares are back", || equal(yarn.configuration()["root.web.capacity"].as_str(), "50"));
         world.await_agreement("east", yarn);
+
+        // A running root keeps its labels, and refuses percentages that give one of them to nobody.
+        for name in ["serve", "ml"] {
+            world.edit(name, json!({"partitions": {"gpu": {"capacity": null, "maxCapacity": "0%"}}}));
+        }
+        eventually("nobody has the label", || {
+            equal(effective(&yarn.queues()["root.ml"], "gpu").0, Size::default())
+        });
+        world.await_agreement("east", yarn);
+        assert_eq!(yarn.configuration()["root.web.capacity"], "[memory=102400,vcores=100]");
     }]);
 }
 

@@ -9,7 +9,7 @@ use crate::api::{Kind, Mode as Enforcing, SubCluster};
 use crate::backend::{Difference, Obstacle, Target};
 use crate::convert::capacity::{
     self, CAPACITY, Config, DEFAULT_APPLICATIONS, FLEXIBLE, LEGACY_MODE, Live, MAX_APPLICATIONS, Mode,
-    QUEUES, Rendered, TEMPLATE, ZERO_SUM, global_properties,
+    QUEUES, Rendered, TEMPLATE, ZERO_SUM, global_properties, split_label,
 };
 use crate::engine;
 use crate::status::EnforcementState::{self, Conflict, Refused, Unsupported};
@@ -154,8 +154,26 @@ fn render(cluster: &Cluster, config: &Config, target: &Target<'_>) -> Result<Ren
         let parent = key.strip_suffix(ZERO_SUM).filter(|_| config.get(key) != rendered.config.get(key));
         parent.is_some_and(|parent| config.contains_key(&format!("{parent}{QUEUES}")))
     };
-    let is_refused = is_risky && cluster.is_before_3_4() || rendered.config.keys().any(is_unread);
+    let is_refused = is_risky && cluster.is_before_3_4()
+        || rendered.config.keys().any(is_unread)
+        || mode == Mode::Legacy && abandons_a_label(config, &rendered.config);
     if is_refused { render(true) } else { Ok(rendered) }
+}
+
+/// Whether the root has a label of which its children would get no percentage. A running root never gives up a
+/// label, and refuses that sum of 0.
+fn abandons_a_label(live: &Config, wanted: &Config) -> bool {
+    let (live, wanted) = (Layout::new(live), Layout::new(wanted));
+    let (Some(before), Some(after)) = (live.queues.get(ROOT), wanted.queues.get(ROOT)) else { return false };
+    let is_percentage = |name| {
+        wanted.get(&format!("{ROOT}.{name}"), CAPACITY).is_some_and(|share| share.parse::<f64>().is_ok())
+    };
+    let is_abandoned = |(key, value): (&String, &String)| {
+        split_label(key).is_some_and(|(_, own)| own == CAPACITY)
+            && value.trim().parse() != Ok(0.0)
+            && after.get(key).is_none()
+    };
+    !before.says(ZERO_SUM, "true") && after.children().all(is_percentage) && before.0.iter().any(is_abandoned)
 }
 
 /// Among the capacities of static queues. A vector of amounts does not count.
