@@ -78,6 +78,7 @@ impl Manager {
         }
     }
 
+    #[allow(dead_code, reason = "the benchmark uses it")]
     pub fn id(&self) -> u32 {
         self.process.as_ref().unwrap().id()
     }
