@@ -71,6 +71,18 @@ fn cut_over(world: &World, yarn: &mut ResourceManager) -> Gateway {
     gateway
 }
 
+/// Both queues may borrow, and YARN can end a container away from their guarantees. The old ones give 50 to 50.
+#[track_caller]
+fn await_three_to_one(yarn: &ResourceManager) {
+    eventually("the cluster is split 75 to 25, within two containers", || {
+        let queues = yarn.queues();
+        let [web, etl] = ["root.web", "root.etl"].map(|path| {
+            Size::of(&in_partition(&queues[path]["resources"]["resourceUsagesByPartition"], "")["used"]).0
+        });
+        (web.abs_diff(75) <= 2 && etl.abs_diff(25) <= 2).then_some(()).ok_or(format!("it is {web} to {etl}"))
+    });
+}
+
 fn competing_applications_get_the_new_guarantees(world: &World, yarn: &mut ResourceManager) {
     for (name, capacity) in [("root.web", "75%"), ("root.etl", "25%"), ("root.labs", "0%")] {
         world.edit(name, json!({"capacity": capacity}));
@@ -82,8 +94,7 @@ fn competing_applications_get_the_new_guarantees(world: &World, yarn: &mut Resou
         yarn.submit(name, &format!("root.{name}"), "", 100, TASK).unwrap();
     }
     yarn.tell("heartbeats\ton");
-    yarn.await_used("root.web", "", Size(75, 76800, 0));
-    yarn.await_used("root.etl", "", Size(25, 25600, 0));
+    await_three_to_one(yarn);
     for (name, capacity) in [("root.web", "50%"), ("root.labs", "25%")] {
         world.edit(name, json!({"capacity": capacity}));
     }
@@ -149,5 +160,5 @@ fn the_way_back_leaves_everything(world: &World, yarn: &ResourceManager, gateway
     world.cluster.await_status(&sub_cluster_path("east"), "/leftovers", json!(["root.Labs.z"]));
     gateway.await_polls(4);
     assert_eq!((gateway.mutations(), yarn.configuration()), before);
-    yarn.await_used("root.web", "", Size(75, 76800, 0));
+    await_three_to_one(yarn);
 }
