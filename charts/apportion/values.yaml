@@ -43,7 +43,7 @@ serviceAccount:
   name: ""
   annotations: {}
 
-# Enough for about 30,000 queues on one sub-cluster. docs/operations.md has more on sizing.
+# Memory grows with queues, partitions and sub-clusters. 1,111 queues on one sub-cluster take 21 MiB.
 resources:
   requests: {cpu: 100m, memory: 128Mi}
   limits: {memory: 1Gi}
