@@ -34,10 +34,15 @@ fn capacity_and_load_of_each_partition(world: &mut World, yarn: &mut ResourceMan
     world.follow("east", &[&gateway.url], "root: root, mode: Enforce, adopt: true");
 
     let gpus = |count: &str| json!({"cpu": count, "memory": format!("{count}Gi"), "yarn.io/gpu": count});
+    // Hadoop 3.3 tells a label's size only through the root, which is not configured for this one.
+    let is_old =
+        yarn.get("info")["clusterInfo"]["resourceManagerVersion"].as_str().unwrap().starts_with("3.3.");
+    let unused =
+        if is_old { json!({"cpu": "0", "memory": "0"}) } else { json!({"cpu": "2", "memory": "2Gi"}) };
     let partitions = json!({
         "default": {"capacity": {"cpu": "10", "memory": "10Gi"}, "used": {"cpu": "4", "memory": "4Gi"}},
         "gpu": {"capacity": {"cpu": "8", "memory": "8Gi", "yarn.io/gpu": "4"}, "used": gpus("4"), "pending": gpus("2")},
-        "unused": {"capacity": {"cpu": "2", "memory": "2Gi"}},
+        "unused": {"capacity": unused},
     });
     world.cluster.await_status(&sub_cluster_path("east"), "/partitions", partitions);
     world.cluster.await_status(&queue_path("etl"), "/partitions/gpu/load/pending", gpus("2"));

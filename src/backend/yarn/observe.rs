@@ -59,7 +59,17 @@ impl Cluster {
             count_users(client, &mut scheduler).await?;
         } else {
             let labels = labels.node_label_info.0.into_iter();
-            capacity.extend(labels.map(|label| (label.name, label.partition_info.resource_available.0)));
+            // Where the reply has no total, the root's guarantee is one, for a label that the root is configured for.
+            let of_root = |label: &str| {
+                Some(
+                    scheduler.queues.get("root")?.capacity(label)?.effective_min_resource.as_ref()?.0.clone(),
+                )
+            };
+            capacity.extend(labels.map(|label| {
+                let total = label.partition_info.map(|info| info.resource_available.0);
+                let total = total.or_else(|| of_root(&label.name)).unwrap_or_default();
+                (label.name, total)
+            }));
         }
         capacity.insert(DEFAULT_PARTITION.to_owned(), scheduler.capacity.clone());
         for total in capacity.values_mut() {

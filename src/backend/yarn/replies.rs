@@ -43,7 +43,8 @@ pub struct Labels {
 #[serde(rename_all = "camelCase")]
 pub struct Label {
     pub name: String,
-    pub partition_info: PartitionInfo,
+    /// Hadoop 3.3 has none.
+    pub partition_info: Option<PartitionInfo>,
 }
 
 #[derive(Deserialize)]
