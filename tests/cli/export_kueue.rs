@@ -2,14 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, apportion, queue, sub_cluster};
+use crate::support::{Outcome, apportion, documents, queue, sub_cluster};
 
 fn export(manifests: &str, arguments: &[&str]) -> Outcome {
     apportion(&[&["export", "--to", "kueue", "-f", "-"], arguments].concat(), manifests)
-}
-
-fn objects(text: &str) -> Vec<Value> {
-    text.split("---\n").skip(1).map(|document| serde_saphyr::from_str(document).unwrap()).collect()
 }
 
 fn tree() -> String {
@@ -23,7 +19,7 @@ fn it_prints_flavors_cohorts_cluster_queues_and_local_queues() {
         "root: root, capacity: {cpu: 10}, partitions: {GPU: {capacity: {cpu: 5, a.io/gpu: 5}}}",
     );
     let namespace = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: team}}\n";
-    let objects = objects(&export(&(tree() + &cluster + namespace), &["--strict"]).ok());
+    let objects = documents(&export(&(tree() + &cluster + namespace), &["--strict"]).ok());
     let kinds: Vec<&Value> = objects.iter().map(|object| &object["kind"]).collect();
     assert_eq!(
         kinds,
@@ -51,7 +47,7 @@ fn it_warns_of_what_kueue_will_lack() {
         &(tree() + &queue("b", "parent: root, maxAMShare: 20%")),
         &["--capacity", "cpu=10", "--strict"],
     );
-    assert_eq!((outcome.code, objects(&outcome.stdout).len()), (1, 5));
+    assert_eq!((outcome.code, documents(&outcome.stdout).len()), (1, 5));
     for warning in ["Kueue does not enforce maxAMShare", "no LocalQueue leads to root.a; root.b"] {
         assert!(outcome.stderr.contains(warning), "{}", outcome.stderr);
     }

@@ -8,8 +8,7 @@ use crate::support::*;
 const CAPACITY: &str = "/partitions/default/capacity/cpu";
 
 fn add_node(cluster: &Cluster, name: &str, labels: &Value, cpus: &str) {
-    let status = json!({"allocatable": {"cpu": cpus, "memory": "8Gi", "pods": "110"}, "conditions": [{"type": "Ready", "status": "True"}]});
-    cluster.create("/api/v1/nodes", &json!({"metadata": {"name": name, "labels": labels}, "status": status}));
+    cluster.add_ready_node(name, labels, &json!({"cpu": cpus, "memory": "8Gi", "pods": "110"}));
 }
 
 fn report(cluster: &Cluster, node: &str, ready: &str) {

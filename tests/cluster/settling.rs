@@ -114,16 +114,6 @@ fn an_error_is_reconciling_then_stalled_then_mended(cluster: &Cluster, controlle
     await_event(cluster, "analytics.etl", "Recovered");
 }
 
-/// In vcores or MiB.
-fn in_yarn_units(amount: &Value, resource: &str) -> f64 {
-    let text = amount[resource].as_str().unwrap_or("0");
-    let suffixes = [("m", 0.001), ("Mi", 1.0), ("Gi", 1024.0), ("Ti", 1_048_576.0), ("", 1.0)];
-    suffixes
-        .into_iter()
-        .find_map(|(suffix, factor)| Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * factor))
-        .unwrap()
-}
-
 #[test]
 fn the_controller_gives_the_figures_of_a_real_resource_manager() {
     let cluster = Cluster::start();

@@ -4,9 +4,11 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::manager::{KUEUE, documents};
+use crate::manager::KUEUE;
 use crate::site::{Site, Tenant};
-use crate::support::{Cluster, binary, equal, eventually, repository, run, sub_cluster_path, tool};
+use crate::support::{
+    Cluster, binary, documents, equal, eventually, repository, run, sub_cluster_path, tool,
+};
 
 /// The code blocks of one language in the first section.
 pub fn blocks(language: &str) -> Vec<String> {

@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Cluster, eventually, free_port, run, tool};
+use crate::support::{Cluster, documents, eventually, free_port, run, tool};
 
 pub const KUEUE: &str = "/apis/kueue.x-k8s.io/v1beta2";
 pub const KUEUE_GROUP: &str = "kueue.x-k8s.io";
@@ -36,6 +36,14 @@ impl Manager {
             "metrics": {"bindAddress": "0"},
             "webhook": {"host": "127.0.0.1", "port": port, "certDir": dir},
             "leaderElection": {"leaderElect": false},
+            // As in Kueue's own release. With one worker for each kind, a large tree starts over ten times as slowly.
+            "controller": {"groupKindConcurrency": {
+                "Job.batch": 5,
+                "Pod": 5,
+                "Workload.kueue.x-k8s.io": 10,
+                "LocalQueue.kueue.x-k8s.io": 5,
+                "ClusterQueue.kueue.x-k8s.io": 5,
+            }},
             "featureGates": {"VisibilityOnDemand": false},
             "integrations": {"frameworks": ["batch/job", "pod"]},
         });
@@ -120,15 +128,6 @@ fn install_certificate(cluster: &Cluster, dir: &Path) -> String {
 
 fn read(path: &Path) -> Vec<Value> {
     documents(&fs::read_to_string(path).unwrap())
-}
-
-/// Each YAML document of a text.
-pub fn documents(text: &str) -> Vec<Value> {
-    format!("\n{text}")
-        .split("\n---\n")
-        .filter(|part| !part.trim().is_empty())
-        .map(|part| serde_saphyr::from_str(part).unwrap())
-        .collect()
 }
 
 /// With the stored version alone, so that reading needs no webhook. Kueue still waits to put its authority there.

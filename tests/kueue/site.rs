@@ -57,9 +57,7 @@ impl<'a> Tenant<'a> {
     /// A Ready node.
     pub fn add_node(&self, name: &str, mut labels: Value, allocatable: Value) {
         labels["tenant"] = self.name.into();
-        let status = json!({"allocatable": allocatable, "conditions": [{"type": "Ready", "status": "True"}]});
-        let metadata = json!({"name": self.object(name), "labels": labels});
-        self.cluster.create("/api/v1/nodes", &json!({"metadata": metadata, "status": status}));
+        self.cluster.add_ready_node(&self.object(name), &labels, &allocatable);
     }
 
     pub fn add_cpus(&self, name: &str, cpus: u32) {
@@ -176,7 +174,7 @@ impl<'a> Tenant<'a> {
 }
 
 /// The CPU entry of the last flavor, which is the default partition's.
-pub fn cpu_quota(holder: &Value) -> Value {
+fn cpu_quota(holder: &Value) -> Value {
     let flavor = holder["spec"]["resourceGroups"][0]["flavors"].as_array().and_then(|flavors| flavors.last());
     let mut resources = flavor.and_then(|flavor| flavor["resources"].as_array()).into_iter().flatten();
     resources.find(|resource| resource["name"] == "cpu").cloned().unwrap_or_default()

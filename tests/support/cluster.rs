@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use reqwest::Method;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Outcome, apportion, eventually, http_client, repository, run, tool};
 
@@ -76,6 +76,14 @@ impl Cluster {
         let path = self.dir().join(format!("{name}.kubeconfig"));
         std::fs::write(&path, original.replace(&self.server, server).replace(&self.token, token)).unwrap();
         path
+    }
+
+    pub fn add_ready_node(&self, name: &str, labels: &Value, allocatable: &Value) {
+        let status = json!({"allocatable": allocatable, "conditions": [{"type": "Ready", "status": "True"}]});
+        self.create(
+            "/api/v1/nodes",
+            &json!({"metadata": {"name": name, "labels": labels}, "status": status}),
+        );
     }
 
     pub fn stop_api_server(&mut self) {

@@ -1,11 +1,5 @@
 //! What the test programs share: the binary, a real control plane, and polling.
 #![allow(dead_code, reason = "each test program uses a part")]
-#![allow(
-    clippy::unwrap_used,
-    clippy::expect_used,
-    clippy::panic,
-    reason = "a helper fails its test by panicking"
-)]
 
 mod cluster;
 mod command;
@@ -65,4 +59,13 @@ pub fn queue(name: &str, spec: &str) -> String {
 
 pub fn sub_cluster(name: &str, spec: &str) -> String {
     queue(name, spec).replacen("kind: Queue", "kind: SubCluster", 1)
+}
+
+/// Each YAML document of a text.
+pub fn documents(text: &str) -> Vec<serde_json::Value> {
+    format!("\n{text}")
+        .split("\n---\n")
+        .filter(|part| !part.trim().is_empty())
+        .map(|part| serde_saphyr::from_str(part).unwrap())
+        .collect()
 }

@@ -14,7 +14,7 @@ pub fn condition(object: &Value, kind: &str) -> Value {
 
 /// What every status promises, whatever its figures.
 #[track_caller]
-pub fn assert_status_contract(object: &Value) {
+fn assert_status_contract(object: &Value) {
     let (ready, generation) = (condition(object, "Ready"), &object["status"]["observedGeneration"]);
     for condition in object["status"]["conditions"].as_array().unwrap() {
         assert_eq!(&condition["observedGeneration"], generation, "{object}");
@@ -107,11 +107,18 @@ impl Cluster {
     /// Waits for a condition with this reason, and returns it.
     #[track_caller]
     pub fn await_reason(&self, path: &str, kind: &str, reason: &str) -> Value {
-        eventually(&format!("{path} has {kind} with the reason {reason}"), || {
+        self.await_words(path, kind, reason, "")
+    }
+
+    /// The same, with these words in its message.
+    #[track_caller]
+    pub fn await_words(&self, path: &str, kind: &str, reason: &str, words: &str) -> Value {
+        eventually(&format!("{path} has {kind} with the reason {reason} and {words:?}"), || {
             let object = self.get(path);
             let found = condition(&object, kind);
             let is_current = found["observedGeneration"] == object["metadata"]["generation"];
-            if found["reason"] == reason && is_current {
+            let has_words = found["message"].as_str().is_some_and(|message| message.contains(words));
+            if found["reason"] == reason && is_current && has_words {
                 Ok(found)
             } else {
                 Err(object["status"].to_string())

@@ -55,15 +55,7 @@ impl World {
     /// Waits for a condition of a SubCluster whose message has these words.
     #[track_caller]
     pub fn await_condition(&self, name: &str, kind: &str, reason: &str, words: &str) {
-        eventually(&format!("{name} has {kind} with {reason} and {words:?}"), || {
-            let object = self.cluster.sub_cluster(name);
-            let found = condition(&object, kind);
-            let is_current = found["observedGeneration"] == object["metadata"]["generation"];
-            let has_words = found["message"].as_str().is_some_and(|message| message.contains(words));
-            (is_current && found["reason"] == reason && has_words)
-                .then_some(())
-                .ok_or(object["status"].to_string())
-        });
+        self.cluster.await_words(&sub_cluster_path(name), kind, reason, words);
     }
 
     #[track_caller]
