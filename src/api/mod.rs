@@ -14,7 +14,10 @@ mod selector;
 mod settings;
 mod stored;
 mod sub_cluster;
+mod words;
 mod yarn;
+
+use std::time::Duration;
 
 pub use by_name::ByName;
 pub use crd::crds;
@@ -26,7 +29,10 @@ pub use selector::*;
 pub use settings::*;
 pub use stored::{Kind, Stored};
 pub use sub_cluster::*;
+pub use words::*;
 pub use yarn::*;
+
+use crate::units::Percent;
 
 pub const GROUP: &str = "apportion.dev";
 pub const API_VERSION: &str = "apportion.dev/v1alpha1";
@@ -46,6 +52,13 @@ pub const MAX_RESOURCES: usize = 16;
 pub const MAX_SUB_CLUSTERS: usize = 64;
 pub const MAX_LEVELS: usize = 64;
 pub const MAX_QUEUES: usize = 100_000;
+
+/// What an unset field means. `import` leaves out a value that equals one of these.
+pub const DEFAULT_AM_SHARE: Percent = Percent::from_millionths(100_000);
+pub const DEFAULT_MAX_APPLICATIONS: u32 = 10_000;
+pub const DEFAULT_MAX_QUEUES: u32 = 1000;
+pub const DEFAULT_MAX_DEPTH: u32 = 2;
+pub const DEFAULT_EXPIRY: Duration = Duration::from_secs(300);
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -9,7 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Kind, QueueStatus, Selector, Settings, is_default, rules, schema};
+use super::{
+    DEFAULT_EXPIRY, DEFAULT_MAX_DEPTH, DEFAULT_MAX_QUEUES, Kind, QueueStatus, Selector, Settings, is_default,
+    last_segment, rules, schema,
+};
 
 /// The queue's place in its tree, and its part of its parent.
 #[skip_serializing_none]
@@ -93,11 +96,6 @@ impl Queue {
     }
 }
 
-/// What follows the last dot.
-pub fn last_segment(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or_default()
-}
-
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -133,15 +131,15 @@ pub struct AutoCreate {
 
 impl AutoCreate {
     pub fn max_queues(&self) -> usize {
-        self.max_queues.unwrap_or(1000) as usize
+        self.max_queues.unwrap_or(DEFAULT_MAX_QUEUES) as usize
     }
 
     pub fn max_depth(&self) -> usize {
-        self.max_depth.unwrap_or(2) as usize
+        self.max_depth.unwrap_or(DEFAULT_MAX_DEPTH) as usize
     }
 
     pub fn expire_after(&self) -> Duration {
-        self.expire_after.map_or(Duration::from_secs(300), |period| period.0)
+        self.expire_after.map_or(DEFAULT_EXPIRY, |period| period.0)
     }
 }
 

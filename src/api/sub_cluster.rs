@@ -184,6 +184,13 @@ pub struct Load {
     pub active_users: Option<u32>,
 }
 
+impl Pool {
+    /// Whether an amount in status was observed: it is neither declared nor the floor.
+    pub fn was_observed(&self, resource: &ResourceName, amount: u64) -> bool {
+        self.capacity.find(resource).is_none() && amount > self.min_capacity.get(resource)
+    }
+}
+
 impl Load {
     pub fn partition(&self) -> &str {
         self.partition.as_deref().unwrap_or(DEFAULT_PARTITION)

@@ -1,14 +1,13 @@
 //! The loop for one sub-cluster: when to look, when to write, and what to report.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::verdict::{Verdict, abridge};
-use super::{Backend, Difference, Permit, Target};
+use super::setbacks::{LONGEST_RETRY, Setbacks};
+use super::verdict::Verdict;
+use super::{Backend, Difference, Link, News, Target, View};
 use crate::api::{Kind, Mode, SubCluster};
 use crate::engine::{Contact, Failure, Observation, Plan};
 use crate::status::{Enforcement, EnforcementState};
@@ -23,46 +22,9 @@ const FRESH: Duration = Duration::from_secs(2);
 const PACE: Duration = Duration::from_millis(200);
 /// A slow scheduler rests this many times as long as it took to answer.
 const REST: u32 = 4;
-const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(300);
-/// How many writes are remembered, to notice that they go round in a circle.
-const REMEMBERED: usize = 4;
-/// The same drift is put back at once this many times in a row, and then ever more rarely.
-const CORRECTIONS: u32 = 3;
-
-/// What the controller knows, as a driver sees it.
-#[derive(Clone)]
-pub struct View {
-    pub plan: Arc<Plan>,
-    /// When any spec last changed.
-    pub edited_at: Instant,
-    /// While a watch fails the plan may be out of date, so nothing is written.
-    pub is_stale: bool,
-}
-
-pub enum News {
-    Observed(Observation),
-    /// For the SubCluster's spec at this generation.
-    Enforcement(Option<i64>, Enforcement),
-    /// For an Event: these changes were made.
-    Applied {
-        changes: Vec<String>,
-        undid_drift: bool,
-    },
-}
-
-/// A driver's ties to the controller.
-pub struct Link {
-    pub object: watch::Receiver<Arc<SubCluster>>,
-    pub view: watch::Receiver<View>,
-    pub permit: Permit,
-    /// News, by SubCluster name.
-    pub news: mpsc::UnboundedSender<(String, News)>,
-}
-
 /// One task does all the looking and writing in turn, so no two requests to a scheduler overlap.
 pub async fn drive(backend: impl Backend, link: Link) {
-    let now = Instant::now();
+    let (now, setbacks) = (Instant::now(), Setbacks::new(link.object.borrow().name()));
     let mut driver = Driver {
         backend,
         link,
@@ -74,12 +36,10 @@ pub async fn drive(backend: impl Backend, link: Link) {
         is_poll: false,
         served_edit: None,
         is_midway: false,
-        drift: None,
         report: None,
         wanted_since: None,
         unconfirmed: None,
-        written: VecDeque::new(),
-        refusal: None,
+        setbacks,
         agreed: None,
     };
     loop {
@@ -107,15 +67,12 @@ struct Driver<B> {
     served_edit: Option<Instant>,
     /// Whether the last write was one step of several.
     is_midway: bool,
-    drift: Option<Drift>,
     report: Option<(Option<i64>, Enforcement)>,
     /// Since when there have been changes to make.
     wanted_since: Option<Instant>,
     /// The last write, until it has been read back.
     unconfirmed: Option<Write>,
-    /// The changes of the last few writes since there was nothing to change.
-    written: VecDeque<Vec<String>>,
-    refusal: Option<Refusal>,
+    setbacks: Setbacks,
     /// The last plan that the scheduler matched. If it stops matching that, somebody changed it by hand.
     agreed: Option<Arc<Plan>>,
 }
@@ -124,21 +81,6 @@ struct Write {
     plan: Arc<Plan>,
     changes: Vec<String>,
     undid_drift: bool,
-}
-
-/// The last drift that was put back, until it has stayed away for [`LONGEST_RETRY`].
-struct Drift {
-    changes: Vec<String>,
-    corrections: u32,
-    corrected_at: Instant,
-}
-
-struct Refusal {
-    message: String,
-    /// Other changes are tried at once; the same ones only after `retry_at`.
-    changes: Vec<String>,
-    delay: Duration,
-    retry_at: Instant,
 }
 
 impl<B: Backend> Driver<B> {
@@ -249,8 +191,8 @@ impl<B: Backend> Driver<B> {
         }
         let difference = self.backend.compare(target);
         self.confirm(target, &difference.changes);
-        self.notice_rival(&difference.changes);
-        let refusal = self.refusal.as_ref().map(|refusal| refusal.message.as_str());
+        self.setbacks.review(&difference.changes);
+        let refusal = self.setbacks.refusal().map(|refusal| refusal.message.as_str());
         let Verdict { state, message, may_write } = Verdict::new(target, view.is_stale, &difference, refusal);
         let Difference { changes, waiting, leftovers, .. } = difference;
         if may_write && changes.is_empty() {
@@ -267,7 +209,7 @@ impl<B: Backend> Driver<B> {
         let wanted_since = *self.wanted_since.get_or_insert_with(Instant::now);
         let quiet_at = (view.edited_at + QUIET).min(wanted_since + LONGEST_DELAY);
         let is_urgent = self.is_midway || self.served_edit != Some(view.edited_at);
-        let at = match &self.refusal {
+        let at = match self.setbacks.refusal() {
             Some(refusal) => refusal.retry_at,
             None if is_urgent || self.is_poll && is_fresh => quiet_at,
             // Load elsewhere can change the plan without end, so that is followed at the pace of the polls.
@@ -286,43 +228,11 @@ impl<B: Backend> Driver<B> {
             if !self.is_midway {
                 self.wanted_since = None;
             }
-            if changes != remaining && undid_drift {
-                let same = self.drift.take().filter(|drift| drift.changes == changes);
-                let corrections = same.map_or(1, |drift| drift.corrections.saturating_add(1));
-                self.drift =
-                    Some(Drift { changes: changes.clone(), corrections, corrected_at: Instant::now() });
-            }
             if changes != remaining {
                 self.agreed = None;
                 self.send(News::Applied { changes: changes.clone(), undid_drift });
             }
-            self.written.truncate(REMEMBERED - 1);
-            self.written.push_front(changes);
-            if self.written.iter().any(|written| written == remaining) {
-                let message = "The scheduler accepted the change, but reading back shows no effect.";
-                self.refuse(message.to_owned(), remaining.to_vec());
-            }
-        }
-        if remaining.is_empty() {
-            self.written.clear();
-        }
-        self.refusal.take_if(|refusal| refusal.changes != remaining);
-    }
-
-    /// Backs off from drift that keeps coming back, so as not to write against another program for ever.
-    fn notice_rival(&mut self, changes: &[String]) {
-        self.drift.take_if(|drift| changes.is_empty() && drift.corrected_at.elapsed() > LONGEST_RETRY);
-        if let Some(drift) = &self.drift
-            && drift.corrections >= CORRECTIONS
-            && drift.changes == changes
-            && self.refusal.is_none()
-        {
-            let message = format!(
-                "Something else keeps changing what apportion puts back: {}. Stop that, or set mode: Observe.",
-                abridge(changes)
-            );
-            let delay = FIRST_RETRY * 2_u32.saturating_pow(drift.corrections - CORRECTIONS);
-            self.back_off(message, changes.to_vec(), delay);
+            self.setbacks.read_back(changes, remaining, undid_drift);
         }
     }
 
@@ -352,18 +262,7 @@ impl<B: Backend> Driver<B> {
             Ok(()) => self.unconfirmed = Some(Write { plan: Arc::clone(&view.plan), changes, undid_drift }),
             // Losing the lease is no fault of the scheduler's.
             Err(_) if !self.link.permit.is_valid() => {}
-            Err(error) => self.refuse(format!("{error:#}"), changes),
+            Err(error) => self.setbacks.refuse(format!("{error:#}"), changes),
         }
-    }
-
-    fn refuse(&mut self, message: String, changes: Vec<String>) {
-        let delay = self.refusal.as_ref().map_or(FIRST_RETRY, |last| last.delay * 2);
-        self.back_off(message, changes, delay);
-    }
-
-    fn back_off(&mut self, message: String, changes: Vec<String>, delay: Duration) {
-        tracing::warn!(sub_cluster = self.object().name(), cause = message, "a change was refused");
-        let delay = delay.min(LONGEST_RETRY);
-        self.refusal = Some(Refusal { message, changes, delay, retry_at: Instant::now() + delay });
     }
 }

@@ -5,6 +5,8 @@
 
 mod driver;
 pub mod kubernetes;
+mod link;
+mod setbacks;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -19,7 +21,7 @@ use k8s_openapi::api::core::v1::Secret;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-pub use driver::{Link, News, View};
+pub use link::{Link, News, View};
 pub use target::{Retirement, Target};
 pub use verdict::abridge;
 

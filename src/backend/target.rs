@@ -33,13 +33,9 @@ impl<'a> Target<'a> {
 
     /// Whether the queue at a path, in the tree or not, is below a parent whose family is held.
     pub fn is_held(&self, path: &str) -> bool {
-        let is_above = |node: &usize| self.tree.nodes[*node].path != path;
-        !self.tree.held.is_empty()
-            && self
-                .tree
-                .lineage(self.tree.nearest(path))
-                .filter(is_above)
-                .any(|node| self.tree.held.contains_key(&node))
+        let nearest = self.tree.nearest(path);
+        let above = self.tree.lineage(nearest).find(|&node| self.tree.nodes[node].path != path);
+        above.is_some_and(|parent| self.tree.is_held(parent))
     }
 
     /// Nothing is remembered between steps, so a queue that comes back to the tree is simply no leftover any more.

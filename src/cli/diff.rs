@@ -41,12 +41,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     match arguments.output {
         Format::Table => show(diff.blocks()),
         Format::Json => print(|out| report::json(&diff, out)),
-        Format::Markdown => print(|out| markdown::write_comment(&diff.blocks(), out)),
+        Format::Markdown => print(|out| markdown::write_comment(diff.blocks(), out)),
         Format::Html => print(|out| page::diff(&new.plan, &diff, out)),
     }?;
     let verdict = arguments.judged.conclude(&new);
     let Some(message) = diff.breach() else { return Ok(verdict) };
-    tell(&[Problem { severity: Severity::Error, message, location: None }]);
+    tell(&[Problem::new(Severity::Error, message)]);
     Ok(Verdict::Unsound)
 }
 

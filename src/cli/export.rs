@@ -6,11 +6,11 @@ use anyhow::{anyhow, bail};
 
 use super::input::Input;
 use super::{Verdict, print, tell};
-use crate::api::Kind;
+use crate::api::{Kind, closest_spelling};
 use crate::backend::Target;
 use crate::backend::kubernetes::kueue;
 use crate::convert::{self, Exported};
-use crate::engine::{Plan, Tree, nearest};
+use crate::engine::{Plan, Tree};
 use crate::manifest::{Problem, Severity};
 
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     planned.tell_findings();
     // A scheduler that loaded a tree with a part missing would drop those queues.
     if planned.verdict(false) == Verdict::Unsound {
-        tell(&[problem(Severity::Error, "nothing is exported while the trees have an error".to_owned())]);
+        tell(&[Problem::new(Severity::Error, "nothing is exported while the trees have an error")]);
         return Ok(Verdict::Unsound);
     }
     let (tree, member) = choose(&planned.plan, arguments.sub_cluster.as_deref())?;
@@ -64,8 +64,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         exported.map_err(|cause| anyhow!("{cause}; add a SubCluster, or pass --capacity or --facts"))?;
     print(|out| out.write_all(text.as_bytes()))?;
     let omitted = member.and_then(|member| omitted_leftovers(tree, member));
-    let warnings: Vec<Problem> =
-        unexpressed.into_iter().chain(omitted).map(|message| problem(Severity::Warning, message)).collect();
+    let warnings: Vec<Problem> = unexpressed
+        .into_iter()
+        .chain(omitted)
+        .map(|message| Problem::new(Severity::Warning, message))
+        .collect();
     tell(&warnings);
     Ok(if arguments.strict && !warnings.is_empty() {
         Verdict::Unsound
@@ -75,10 +78,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
 }
 
 /// A warning, if the scheduler still has queues that the tree does not.
-fn omitted_leftovers(tree: &Tree, member: usize) -> Option<String> {
+fn omitted_leftovers<'a>(tree: &'a Tree, member: usize) -> Option<String> {
     let object = &tree.members[member].object;
     let leftovers = object.status()?.leftovers.iter().map(String::as_str);
-    let omitted: Vec<&str> = leftovers.filter(|path| tree.find(path).is_none()).collect();
+    // On Kueue, an object's kind and name follow the path.
+    let path = |leftover: &'a str| {
+        let split = leftover.rsplit_once(" (").filter(|_| object.spec.kubernetes.is_some());
+        split.map_or(leftover, |(path, _)| path)
+    };
+    let omitted: Vec<&str> = leftovers.filter(|leftover| tree.find(path(leftover)).is_none()).collect();
     (!omitted.is_empty()).then(|| {
         format!(
             "SubCluster {:?} has leftovers that may still run applications, and are not exported: {}; prune them \
@@ -87,10 +95,6 @@ fn omitted_leftovers(tree: &Tree, member: usize) -> Option<String> {
             omitted.join(", ")
         )
     })
-}
-
-fn problem(severity: Severity, message: String) -> Problem {
-    Problem { severity, message, location: None }
 }
 
 /// The tree to export, and a position among its members unless it has none.
@@ -109,7 +113,8 @@ fn choose<'a>(plan: &'a Plan, sub_cluster: Option<&str>) -> anyhow::Result<(&'a 
         }
     };
     let (tree, member) = plan.member(name).ok_or_else(|| {
-        let hint = nearest(name, names.iter().copied()).map(|meant| format!("; did you mean {meant:?}?"));
+        let hint =
+            closest_spelling(name, names.iter().copied()).map(|meant| format!("; did you mean {meant:?}?"));
         anyhow!("no SubCluster has the name {name:?}{}", hint.unwrap_or_default())
     })?;
     Ok((tree, Some(member)))
@@ -122,13 +127,14 @@ mod tests {
     use serde_json::{from_value, json};
 
     use super::*;
-    use crate::api::{Queue, SubCluster};
+    use crate::api::{Queue, SubCluster, closest_spelling};
     use crate::engine::{self, Snapshot};
 
     #[test]
     fn leftovers_are_named_unless_their_queues_are_back() {
         let warning = |leftovers: &[&str]| {
-            let mut east = SubCluster::new("east", from_value(json!({"root": "root"})).unwrap());
+            let mut east =
+                SubCluster::new("east", from_value(json!({"root": "root", "kubernetes": {}})).unwrap());
             *east.status_mut() = Some(from_value(json!({"leftovers": leftovers})).unwrap());
             let queues = [("root", json!({})), ("back", json!({"parent": "root"}))];
             let queues = queues.map(|(name, spec)| Arc::new(Queue::new(name, from_value(spec).unwrap())));
@@ -136,7 +142,7 @@ mod tests {
                 Snapshot { queues: queues.into(), sub_clusters: vec![Arc::new(east)], ..Snapshot::default() };
             omitted_leftovers(&engine::plan(&snapshot).trees[0], 0)
         };
-        assert_eq!(warning(&["root.back"]), None);
+        assert_eq!(warning(&["root.back", "root.back (LocalQueue team/old)"]), None);
         assert!(warning(&["root.a", "root.back", "root.c"]).unwrap().contains(": root.a, root.c;"));
     }
 }

@@ -9,7 +9,8 @@ use super::{Refused, Verdict, block_on, tell};
 use crate::api::{Kind, SubCluster, SubClusterSpec};
 use crate::controller;
 use crate::engine::{self, Plan, Snapshot};
-use crate::manifest::{self, Manifests, Problem, Severity, Source};
+use crate::manifest::{self, Manifests, Source};
+use crate::report;
 use crate::units::Resources;
 
 #[derive(clap::Args)]
@@ -128,24 +129,7 @@ fn stand_in(root: &str, capacity: &Resources) -> Arc<SubCluster> {
 impl Planned {
     /// Writes every error and warning to standard error, each at its place in the files.
     pub fn tell_findings(&self) {
-        let findings = self.plan.findings().map(|(kind, name, finding)| Problem {
-            severity: if finding.reason.is_error() { Severity::Error } else { Severity::Warning },
-            message: format!("{kind} {name:?}: {}: {}", finding.reason, finding.message),
-            location: self.manifests.locate(kind, name, finding.reason),
-        });
-        let members = self.plan.trees.iter().flat_map(|tree| &tree.members);
-        let unobserved = members.filter(|member| member.is_unobserved()).map(|member| {
-            format!("the capacity of SubCluster {:?} is observed, so files cannot tell it; pass --facts or --capacity", member.name())
-        });
-        let empty = self.manifests.snapshot.queues.is_empty().then(|| "the input has no Queue".to_owned());
-        let notes = unobserved.chain(empty).map(|message| Problem {
-            severity: Severity::Note,
-            message,
-            location: None,
-        });
-        let mut problems: Vec<Problem> = findings.chain(notes).collect();
-        problems.sort_by_key(|problem| problem.severity);
-        tell(&problems);
+        tell(&report::problems::of_plan(&self.plan, &self.manifests));
     }
 
     pub fn verdict(&self, is_strict: bool) -> Verdict {

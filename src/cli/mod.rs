@@ -90,11 +90,7 @@ pub fn main() -> ExitCode {
         Err(error) => {
             match error.downcast::<Refused>() {
                 Ok(Refused(problems)) => tell(&problems),
-                Err(error) => tell(&[Problem {
-                    severity: Severity::Error,
-                    message: format!("{error:#}"),
-                    location: None,
-                }]),
+                Err(error) => tell(&[Problem::new(Severity::Error, format!("{error:#}"))]),
             }
             ExitCode::from(2)
         }

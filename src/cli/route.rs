@@ -9,7 +9,7 @@ use super::{Verdict, print, tell};
 use crate::api::DEFAULT_PARTITION;
 use crate::engine::{self, Request};
 use crate::manifest::{Problem, Severity};
-use crate::report::route::Answer;
+use crate::report::{self, route::Answer};
 use crate::units::Resources;
 
 #[derive(clap::Args)]
@@ -44,21 +44,20 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let routing = tree.route(node, &request);
     let answer = Answer::new(tree, node, &request, &routing);
     print(|out| match (arguments.output, &answer.sub_cluster) {
-        (Format::Json, _) => writeln!(out, "{}", serde_json::to_string_pretty(&answer)?),
+        (Format::Json, _) => report::json(&answer, out),
         (Format::Name, Some(name)) => writeln!(out, "{name}"),
         (Format::Name, None) => Ok(()),
     })?;
 
-    let problem = |severity: Severity, message: String| Problem { severity, message, location: None };
     let notes = answer
         .candidates
         .iter()
-        .map(|other| problem(Severity::Note, format!("{}: {}", other.name, other.message)));
+        .map(|other| Problem::new(Severity::Note, format!("{}: {}", other.name, other.message)));
     match routing.choice().map(|member| routing.candidates[member].verdict) {
         Some(engine::Verdict::Chosen) => {}
         Some(_) => tell(&notes.collect::<Vec<_>>()),
         None => {
-            let error = problem(
+            let error = Problem::new(
                 Severity::Error,
                 format!("no sub-cluster can take {} for {}", request.resources, tree.nodes[node].path),
             );

@@ -76,10 +76,5 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         listen: arguments.listen,
         serve_routes: arguments.serve_routes,
     };
-    // Passes run on this thread. The workers keep the Lease, the watches and the probes going meanwhile.
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    let outcome =
-        runtime.block_on(async { controller::run(arguments.cluster.config().await?, options).await });
-    runtime.shutdown_background();
-    outcome.map(|()| Verdict::Sound)
+    controller::run(arguments.cluster.config(), options).map(|()| Verdict::Sound)
 }

@@ -41,6 +41,17 @@ pub enum Write {
     Delete(Arc<Queue>),
 }
 
+impl Write {
+    pub fn metadata(&self) -> &ObjectMeta {
+        match self {
+            Self::Queue(queue, _) | Self::Create { child: queue, .. } | Self::Delete(queue) => {
+                &queue.metadata
+            }
+            Self::SubCluster(sub_cluster, _) => &sub_cluster.metadata,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Backlog {
     plan: Arc<Plan>,
@@ -59,6 +70,11 @@ struct Mood {
     is_stirred: bool,
     /// What derived figures depend on, though no queue's status need show it.
     setting: (usize, Vec<(String, bool, bool)>),
+}
+
+/// Whether it is stored, and its spec is newer than its status.
+fn is_edited(queue: &Queue) -> bool {
+    queue.status.as_ref().and_then(|status| status.observed_generation) != queue.metadata.generation
 }
 
 impl Backlog {
@@ -82,21 +98,28 @@ impl Backlog {
         }
     }
 
-    /// Takes the most urgent job that `is_free` allows. Jobs that only follow load need `may_follow_load`.
-    pub fn take(
-        &mut self,
-        may_follow_load: bool,
-        is_free: impl Fn(&ObjectMeta) -> bool,
-    ) -> Option<(Write, bool)> {
-        let allowed = self
-            .jobs
-            .iter()
-            .enumerate()
-            .rev()
-            .take_while(|(_, (change, ..))| may_follow_load || *change > Change::Load);
-        let (index, _) = allowed.into_iter().find(|(_, (.., job))| is_free(self.metadata(*job)))?;
+    /// Takes the most urgent job that `is_free` allows, if it is at least as urgent as `least`.
+    pub fn take(&mut self, least: Change, is_free: impl Fn(&ObjectMeta) -> bool) -> Option<(Write, Change)> {
+        let mut allowed = self.jobs.iter().enumerate().rev().take_while(|(_, (change, ..))| *change >= least);
+        let (index, _) = allowed.find(|(_, (.., job))| is_free(self.metadata(*job)))?;
         let (change, _, job) = self.jobs.remove(index);
-        Some((self.render(job), change <= Change::Load))
+        Some((self.render(job), change))
+    }
+
+    /// Holds the edited queues alone, which are found without rendering a status. [`Self::refill`] must follow.
+    pub fn refill_with_edits(&mut self, plan: &Arc<Plan>) {
+        self.plan = Arc::clone(plan);
+        self.jobs.clear();
+        for (tree, nodes) in plan.trees.iter().map(|tree| &tree.nodes).enumerate() {
+            for (node, _) in nodes.iter().enumerate().filter(|(_, node)| is_edited(&node.object)) {
+                self.add(Change::Edited, Job::Queue { tree, node });
+            }
+        }
+        self.sort();
+    }
+
+    fn sort(&mut self) {
+        self.jobs.sort_unstable_by_key(|&(change, turn, _)| (change, turn));
     }
 
     pub fn refill(&mut self, plan: Arc<Plan>, reports: &Reports) {
@@ -122,7 +145,7 @@ impl Backlog {
                 self.add(Change::Figures, Job::Delete(index));
             }
         }
-        self.jobs.sort_unstable_by_key(|&(change, turn, _)| (change, turn));
+        self.sort();
     }
 
     fn add_tree(&mut self, index: usize, tree: &Tree, mood: Option<Mood>) -> Mood {
@@ -161,13 +184,8 @@ impl Backlog {
 
     /// How far the stored status is off, and whether its slices differ at all.
     fn assess(&mut self, job: Job) -> (Change, bool) {
-        if let Job::Queue { tree, node } = job {
-            let object = &self.plan.trees[tree].nodes[node].object;
-            if object.status.as_ref().and_then(|status| status.observed_generation)
-                != object.metadata.generation
-            {
-                return (Change::Edited, false);
-            }
+        if matches!(job, Job::Queue { tree, node } if is_edited(&self.plan.trees[tree].nodes[node].object)) {
+            return (Change::Edited, false);
         }
         let (change, slices_differ, stalls_at) = match self.render(job) {
             Write::Queue(object, wanted) => {

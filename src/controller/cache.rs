@@ -1,15 +1,16 @@
 //! What the API server holds of one kind, with our own writes laid over it until the watch catches up.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use kube::Resource;
 use kube::core::ObjectMeta;
 
 use super::watches::Update;
 
 pub struct Cache<K> {
-    objects: HashMap<String, Arc<K>>,
+    /// The server lists by name, so in this order a pass meets objects much as they lie in memory.
+    objects: BTreeMap<String, Arc<K>>,
     is_current: bool,
     /// The version of the last event from the watch.
     watched: Option<u128>,
@@ -32,7 +33,7 @@ pub fn version(metadata: &ObjectMeta) -> Option<u128> {
 
 impl<K: Resource> Cache<K> {
     pub fn new() -> Self {
-        Self { objects: HashMap::default(), is_current: false, watched: None }
+        Self { objects: BTreeMap::new(), is_current: false, watched: None }
     }
 
     /// Whether the watch has listed, and has not failed since.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -17,6 +18,7 @@ pub struct Drivers {
     pub observations: BTreeMap<String, Observation>,
     pub reports: Reports,
     running: BTreeMap<String, Running>,
+    runtime: Handle,
     context: Context,
     view: watch::Receiver<View>,
     permit: Permit,
@@ -37,12 +39,19 @@ fn has_same_connection(a: &SubCluster, b: &SubCluster) -> bool {
 }
 
 impl Drivers {
-    pub fn new(context: Context, view: watch::Receiver<View>, permit: Permit, events: Events) -> Self {
+    pub fn new(
+        runtime: Handle,
+        context: Context,
+        view: watch::Receiver<View>,
+        permit: Permit,
+        events: Events,
+    ) -> Self {
         let (sender, receiver) = mpsc::unbounded_channel();
         Self {
             observations: BTreeMap::new(),
             reports: Reports::new(),
             running: BTreeMap::new(),
+            runtime,
             context,
             view,
             permit,
@@ -78,7 +87,7 @@ impl Drivers {
             news: self.sender.clone(),
         };
         let (object, context) = (Arc::clone(object), self.context.clone());
-        let task = tokio::spawn(async move { backend::follow(&object, context, link).await });
+        let task = self.runtime.spawn(async move { backend::follow(&object, context, link).await });
         Running { object: sender, task: AbortOnDropHandle::new(task) }
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
@@ -47,6 +48,7 @@ pub struct MainLoop {
 
 impl MainLoop {
     pub fn new(
+        drivers: Handle,
         context: Context,
         identity: String,
         permit: Permit,
@@ -58,7 +60,7 @@ impl MainLoop {
             queues: Cache::new(),
             sub_clusters: Cache::new(),
             namespaces: Cache::new(),
-            drivers: Drivers::new(context.clone(), view.subscribe(), permit.clone(), events.clone()),
+            drivers: Drivers::new(drivers, context.clone(), view.subscribe(), permit.clone(), events.clone()),
             writer: Writer::new(context.client.clone(), permit.clone(), events, Arc::clone(&metrics)),
             context,
             permit,
@@ -187,6 +189,9 @@ impl MainLoop {
         let snapshot = self.snapshot();
         let plan = Arc::new(engine::plan(&snapshot));
         let planning = started.elapsed();
+        // Somebody waits for an edited queue, so its write does not wait until all others have been compared.
+        self.writer.backlog.refill_with_edits(&plan);
+        self.writer.dispatch(&self.queues, &self.sub_clusters);
         self.view.send_replace(View { plan: Arc::clone(&plan), edited_at: self.edited_at, is_stale: false });
         self.writer.backlog.refill(Arc::clone(&plan), &self.drivers.reports);
 

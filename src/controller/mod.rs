@@ -27,6 +27,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context as _;
+use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
@@ -45,7 +46,21 @@ pub struct Options {
 }
 
 /// Runs until SIGTERM or SIGINT.
-pub async fn run(config: kube::Config, options: Options) -> anyhow::Result<()> {
+pub fn run(
+    config: impl Future<Output = anyhow::Result<kube::Config>>,
+    options: Options,
+) -> anyhow::Result<()> {
+    // Passes run on this thread. Comparing a large tree with its scheduler takes long too, so drivers have threads
+    // of their own, and cannot hold up the Lease, the watches or the probes.
+    let runtime = || Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let (main, drivers) = (runtime()?, runtime()?);
+    let outcome = main.block_on(async { serve(config.await?, options, drivers.handle().clone()).await });
+    drivers.shutdown_background();
+    main.shutdown_background();
+    outcome
+}
+
+async fn serve(config: kube::Config, options: Options, drivers: Handle) -> anyhow::Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let stop = async {
         tokio::select! {
@@ -82,7 +97,7 @@ pub async fn run(config: kube::Config, options: Options) -> anyhow::Result<()> {
         Elector::new(client.clone(), &namespace, identity.clone(), duration, Arc::clone(&metrics))
             .spawn(term.clone())
     });
-    let main_loop = MainLoop::new(Context { client, namespace }, identity, permit, view, metrics);
+    let main_loop = MainLoop::new(drivers, Context { client, namespace }, identity, permit, view, metrics);
     let outcome = tokio::select! {
         () = main_loop.run() => Err(anyhow::anyhow!("a watch ended unexpectedly")),
         ended = server => Err(anyhow::anyhow!("the HTTP server ended unexpectedly: {ended:?}")),

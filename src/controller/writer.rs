@@ -3,11 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::BoxFuture;
-use futures::stream::FuturesUnordered;
-use futures::{FutureExt, StreamExt};
 use kube::Client;
 use kube::core::ObjectMeta;
+use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::backlog::{Backlog, Write};
@@ -19,9 +17,14 @@ use super::requests;
 use super::watches::{AnyUpdate, Update};
 use crate::api::{Kind, Queue, SubCluster};
 use crate::backend::{Permit, describe};
+use crate::status::Change;
 
 /// More at once only queue up inside the API server.
-const MAX_IN_FLIGHT: usize = 6;
+const MAX_IN_FLIGHT: usize = 8;
+/// Writes that nobody waits for take fewer places, so that they do not slow everyone's requests.
+const MAX_IN_BACKGROUND: usize = 4;
+/// They also give way to an edited object's write until it ends, but for no longer than this.
+const RIGHT_OF_WAY: Duration = Duration::from_millis(100);
 /// Figures that only follow load are written at most once in this time.
 const LOAD_SPACING: Duration = Duration::from_millis(20);
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -32,11 +35,14 @@ pub struct Writer {
     permit: Permit,
     events: Events,
     metrics: Arc<Metrics>,
-    in_flight: FuturesUnordered<BoxFuture<'static, Outcome>>,
+    /// Tasks, so that they go on during a pass.
+    in_flight: JoinSet<Outcome>,
     /// The objects of the writes in flight.
     busy: Vec<Key>,
     paused_until: Instant,
     next_load_write: Instant,
+    /// The last edited object that was sent, and when its right of way ends.
+    last_edit: Option<(Key, Instant)>,
     backoff: Backoff,
 }
 
@@ -68,10 +74,11 @@ impl Writer {
             permit,
             events,
             metrics,
-            in_flight: FuturesUnordered::new(),
+            in_flight: JoinSet::new(),
             busy: Vec::new(),
             paused_until: Instant::now(),
             next_load_write: Instant::now(),
+            last_edit: None,
             backoff: Backoff::new(Duration::from_millis(50), Duration::from_secs(5)),
         }
     }
@@ -85,15 +92,30 @@ impl Writer {
         self.busy.iter().any(|busy| busy == key(metadata) || Some(busy) == metadata.name.as_ref())
     }
 
-    /// When a pause or the rate limit that holds a write back ends.
+    /// When what holds a write back ends: a pause, the rate limit, or a right of way.
     pub fn resumes_at(&self) -> Option<Instant> {
-        let held = [self.paused_until, self.next_load_write].into_iter().filter(|&at| at > Instant::now());
-        held.min().filter(|_| self.backlog.len() > 0)
+        let held = [self.paused_until, self.next_load_write].into_iter().chain(self.right_of_way());
+        held.filter(|&at| at > Instant::now()).min().filter(|_| self.backlog.len() > 0)
+    }
+
+    fn right_of_way(&self) -> Option<Instant> {
+        self.last_edit.as_ref().filter(|(key, _)| self.busy.contains(key)).map(|(_, until)| *until)
+    }
+
+    /// The least urgent write that may start now.
+    fn least_allowed(&self, now: Instant) -> Change {
+        if self.busy.len() >= MAX_IN_BACKGROUND || self.right_of_way().is_some_and(|until| now < until) {
+            Change::Edited
+        } else if now < self.next_load_write {
+            Change::Figures
+        } else {
+            Change::Jitter
+        }
     }
 
     /// Forgets the writes in flight. Their answers could be older than the list that follows a failed watch.
     pub fn abandon(&mut self) {
-        self.in_flight.clear();
+        self.in_flight = JoinSet::new();
         self.busy.clear();
     }
 
@@ -101,13 +123,15 @@ impl Writer {
     pub fn dispatch(&mut self, queues: &Cache<Queue>, sub_clusters: &Cache<SubCluster>) {
         let now = Instant::now();
         while self.busy.len() < MAX_IN_FLIGHT && now >= self.paused_until && self.permit.is_valid() {
-            let busy = &self.busy;
+            let (least, busy) = (self.least_allowed(now), &self.busy);
             let is_free = |metadata: &ObjectMeta| !busy.iter().any(|busy| busy == key(metadata));
-            let Some((write, follows_load)) = self.backlog.take(now >= self.next_load_write, is_free) else {
-                return;
-            };
-            if follows_load {
-                self.next_load_write = now + LOAD_SPACING;
+            let Some((write, change)) = self.backlog.take(least, is_free) else { return };
+            match change {
+                Change::Edited => {
+                    self.last_edit = Some((key(write.metadata()).to_owned(), now + RIGHT_OF_WAY))
+                }
+                Change::Figures => {}
+                _ => self.next_load_write = now + LOAD_SPACING,
             }
             let (client, events) = (self.client.clone(), self.events.clone());
             match write {
@@ -178,13 +202,15 @@ impl Writer {
                 cause: describe(&error),
             })
         };
-        self.in_flight.push(attempt.map(move |result| Outcome { key, name, verb, result }).boxed());
+        self.in_flight.spawn(async move { Outcome { key, name, verb, result: attempt.await } });
     }
 
     /// The next write to end: what it did to the cluster, or `None` if it failed. The next pass makes up for that.
     pub async fn finished(&mut self) -> Option<AnyUpdate> {
-        let Some(Outcome { key, name, verb, result }) = self.in_flight.next().await else {
-            return std::future::pending().await;
+        let Some(ended) = self.in_flight.join_next().await else { return std::future::pending().await };
+        let Ok(Outcome { key, name, verb, result }) = ended else {
+            self.abandon();
+            return None;
         };
         self.busy.retain(|busy| *busy != key);
         let Failure { code, cause } = match result {

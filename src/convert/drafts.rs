@@ -6,7 +6,7 @@ use std::hash::Hasher;
 use serde::Serialize;
 
 use super::error;
-use crate::api::{API_VERSION, QueueSpec, QueueYarn, last_segment};
+use crate::api::{API_VERSION, QueueSpec, QueueYarn, last_segment, queue_slug};
 use crate::manifest::{self, Location, Problem, Source};
 
 const MAX_NAME: usize = 253;
@@ -75,7 +75,7 @@ pub fn to_manifests(mut drafts: Vec<Draft>, prefix: Option<&str>) -> Result<Stri
 
 /// `<parent>.<slug>`. Where that is taken or too long, a hash of the path keeps it apart.
 fn object_names(parent: &str, paths: &[&str]) -> Vec<String> {
-    let slugs: Vec<String> = paths.iter().map(|path| slug(last_segment(path))).collect();
+    let slugs: Vec<String> = paths.iter().map(|path| queue_slug(last_segment(path), MAX_SLUG)).collect();
     let is_own = |index: usize| slugs[index] == last_segment(paths[index]);
     let mut taken: BTreeSet<&str> = (0..paths.len()).filter(|&it| is_own(it)).map(|it| &*slugs[it]).collect();
     let name = |(index, slug): (usize, &String)| {
@@ -88,12 +88,4 @@ fn object_names(parent: &str, paths: &[&str]) -> Vec<String> {
         format!("{parent}.{slug}-{:012x}", hasher.finish() & 0xffff_ffff_ffff)
     };
     slugs.iter().enumerate().map(name).collect()
-}
-
-fn slug(queue_name: &str) -> String {
-    let ascii = deunicode::deunicode(queue_name).to_ascii_lowercase();
-    let words: Vec<&str> =
-        ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect();
-    let slug = if words.is_empty() { "queue".to_owned() } else { words.join("-") };
-    slug[..slug.len().min(MAX_SLUG)].trim_end_matches('-').to_owned()
 }

@@ -1,7 +1,7 @@
 //! The keys that YARN reads and apportion passes on. In a pattern, `*` stands for any text.
 
 use super::numbers;
-use crate::engine::nearest;
+use crate::api::closest_spelling;
 use crate::units::ResourceName;
 
 pub const CAPACITY_QUEUE: &[&str] = &[
@@ -124,7 +124,7 @@ pub fn keeps_spaces(key: &str) -> bool {
 
 /// The end of a message about a value, if it names a resource that is nearly one of YARN's own.
 pub fn misspelt_resource(resource: &ResourceName) -> Option<String> {
-    let meant = nearest(resource.as_str(), ["memory", "memory-mb", "vcores"])?;
+    let meant = closest_spelling(resource.as_str(), ["memory", "memory-mb", "vcores"])?;
     numbers::is_extra(resource).then(|| format!("names a resource called {resource}; did you mean {meant}?"))
 }
 
@@ -137,6 +137,7 @@ pub fn hint<'a>(key: &str, known: impl IntoIterator<Item = &'a str>) -> String {
         "userMaxJobsDefault" => Some("userMaxAppsDefault"),
         _ => None,
     };
-    let meant = renamed.or_else(|| nearest(key, known.into_iter().filter(|known| !known.contains('*'))));
+    let meant =
+        renamed.or_else(|| closest_spelling(key, known.into_iter().filter(|known| !known.contains('*'))));
     meant.map(|meant| format!("; did you mean {meant}?")).unwrap_or_default()
 }

@@ -11,7 +11,7 @@ pub mod capacity;
 mod drafts;
 pub mod fair;
 mod keys;
-mod numbers;
+pub mod numbers;
 mod outline;
 mod properties;
 pub mod xml;
@@ -88,7 +88,7 @@ fn check_size(name: &str, bytes: usize) -> Result<(), Problem> {
         return Ok(());
     }
     let message = format!("with {name}, the configuration is larger than the limit of 256 MiB");
-    Err(Problem { severity: Severity::Error, message, location: None })
+    Err(Problem::new(Severity::Error, message))
 }
 
 fn error(location: &Location, message: impl Into<String>) -> Problem {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::api::Shares;
+use crate::api::{MAX_RESOURCES, Shares};
 use crate::engine::Partition;
 use crate::units::{MAX_AMOUNT, Percent, Quantity, ResourceName, Unit, Weight};
 
@@ -86,4 +86,9 @@ pub fn resources<'a>(
 /// Whether it is neither cpu nor memory.
 pub fn is_extra(resource: &ResourceName) -> bool {
     *resource != ResourceName::CPU && *resource != ResourceName::MEMORY
+}
+
+/// The end of a message about a setting, if with it a file names more resources than a tree may have.
+pub fn too_many_resources(extra: &BTreeSet<ResourceName>) -> Option<String> {
+    (extra.len() + 2 > MAX_RESOURCES).then(|| format!("goes past the limit of {MAX_RESOURCES} resources"))
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use kube::ResourceExt;
 use kube::core::ObjectMeta;
 
-use crate::api::{AUTO_CREATED_LABEL, Kind, Queue, QueueSpec, last_segment};
+use crate::api::{AUTO_CREATED_LABEL, Kind, Queue, QueueSpec, last_segment, queue_slug};
 
 /// Marks a child that load created, and that therefore expires.
 const ON_DEMAND_ANNOTATION: &str = "apportion.dev/on-demand";
@@ -46,15 +46,8 @@ pub fn object_name(parent: &str, queue_name: &str) -> String {
     let hash = hasher.finish();
     let hash = (hash ^ (hash >> 32)) as u32;
 
-    let ascii = deunicode::deunicode(queue_name).to_ascii_lowercase();
-    let words: Vec<&str> =
-        ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let slug = if words.is_empty() { "queue".to_owned() } else { words.join("-") };
-    format!("{}.{}-{hash:08x}", shorten(parent, MAX_PARENT), shorten(&slug, MAX_SLUG))
-}
-
-fn shorten(name: &str, most: usize) -> &str {
-    name.get(..most).unwrap_or(name).trim_end_matches(['.', '-'])
+    let parent = parent.get(..MAX_PARENT).unwrap_or(parent).trim_end_matches(['.', '-']);
+    format!("{parent}.{}-{hash:08x}", queue_slug(queue_name, MAX_SLUG))
 }
 
 /// The object to create. The controller adds the owner reference, which needs the parent's UID.

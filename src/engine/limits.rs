@@ -1,10 +1,9 @@
 //! A leaf's limits on application masters and applications, by YARN's formulas.
 
 use super::{NodeId, Partition, ROOT, Tree};
-use crate::api::{AmLimit, ApplicationLimits, Limits};
+use crate::api::{AmLimit, ApplicationLimits, DEFAULT_MAX_APPLICATIONS, Limits};
 use crate::units::{Percent, Resources, mul_div};
 
-const DEFAULT_MAX_APPLICATIONS: u32 = 10_000;
 const MILLION: u128 = Percent::SCALE as u128;
 
 /// `userLimitFactor` in millionths, or `None` for no limit.

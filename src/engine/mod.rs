@@ -34,7 +34,6 @@ pub use plan::{AutoCreated, Detached, Finding, Node, NodeId, Plan, ROOT, Templat
 pub use routing::{Candidate, Promised, Request, Routing, Verdict};
 pub use setting::{Level, Resolved, Setting};
 pub use snapshot::{Failure, Namespace, Observation, Reading, Snapshot};
-pub use tree::nearest;
 
 pub fn plan(snapshot: &Snapshot) -> Plan {
     let (stored_children, declared) = auto_name::sort_out(&snapshot.queues);

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::{Member, Partition};
 use crate::api::{
     AutoCreate, Kind, Queue, Reason, RoutingPolicy, SchedulingPolicy, Settings, State, SubCluster,
-    SubClusterChoice, last_segment,
+    SubClusterChoice, closest_spelling, last_segment,
 };
 use crate::units::Resources;
 
@@ -36,6 +36,13 @@ pub struct Detached<K> {
 pub struct Finding {
     pub reason: Reason,
     pub message: String,
+}
+
+impl Finding {
+    pub(super) fn unreadable(cause: &str) -> Self {
+        let message = format!("The stored spec cannot be decoded: {cause}. Apply a valid one.");
+        Self { reason: Reason::Unreadable, message }
+    }
 }
 
 /// A position in [`Tree::nodes`].
@@ -74,6 +81,10 @@ pub struct Node {
     pub choices_from: Option<NodeId>,
     /// At most one for each reason, the gravest first.
     pub findings: Vec<Finding>,
+    /// Whether its spec has `autoCreate`. Most steps ask, and the object lies far off in memory.
+    has_auto_create: bool,
+    /// The same for settings that name a partition, a resource or a sub-cluster.
+    has_names: bool,
 }
 
 #[derive(Debug)]
@@ -113,6 +124,29 @@ impl TemplateKind {
 }
 
 impl Node {
+    /// One without children, and with nothing inherited yet.
+    pub(super) fn new(object: Arc<Queue>, queue_name: &str, parent: Option<NodeId>, nodes: &[Self]) -> Self {
+        let Settings { shares, partitions, sub_clusters, .. } = &object.spec.settings;
+        Self {
+            has_auto_create: object.spec.auto_create.is_some(),
+            has_names: !(shares.resources.is_empty() && partitions.is_empty() && sub_clusters.is_empty()),
+            object,
+            path: parent.map_or_else(
+                || queue_name.to_owned(),
+                |parent| [&nodes[parent].path, ".", queue_name].concat(),
+            ),
+            parent,
+            children: 0..0,
+            auto: None,
+            namespace: None,
+            policy: SchedulingPolicy::default(),
+            state: State::default(),
+            routing_policy: RoutingPolicy::default(),
+            choices_from: None,
+            findings: Vec::new(),
+        }
+    }
+
     /// The object's name.
     pub fn name(&self) -> &str {
         self.object.name()
@@ -120,6 +154,11 @@ impl Node {
 
     pub fn queue_name(&self) -> &str {
         last_segment(&self.path)
+    }
+
+    pub(super) fn child(&self, queue_name: &str, nodes: &[Self]) -> Option<NodeId> {
+        let index = nodes[self.children.clone()].binary_search_by(|child| child.queue_name().cmp(queue_name));
+        Some(self.children.start + index.ok()?)
     }
 
     /// Its own settings, or its template.
@@ -131,7 +170,16 @@ impl Node {
     }
 
     pub fn auto_create(&self) -> Option<&AutoCreate> {
-        self.object.spec.auto_create.as_deref().filter(|_| self.auto.is_none())
+        if self.has_auto_create && self.auto.is_none() {
+            self.object.spec.auto_create.as_deref()
+        } else {
+            None
+        }
+    }
+
+    /// False only if neither its settings nor its templates name a partition, a resource or a sub-cluster.
+    pub(super) fn may_have_names(&self) -> bool {
+        self.has_names || self.has_auto_create || self.auto.is_some()
     }
 
     /// A queue that may get auto-created children is no leaf, even while it has none.
@@ -153,12 +201,6 @@ impl Tree {
         self.nodes[ROOT].name()
     }
 
-    pub fn child(&self, parent: NodeId, queue_name: &str) -> Option<NodeId> {
-        let children = self.nodes[parent].children.clone();
-        let index = self.nodes[children.clone()].binary_search_by(|child| child.queue_name().cmp(queue_name));
-        Some(children.start + index.ok()?)
-    }
-
     /// The queue at `path`, or else its nearest ancestor, which is the root if there is no other.
     pub fn nearest(&self, path: &str) -> NodeId {
         let mut segments = path.split('.');
@@ -166,7 +208,9 @@ impl Tree {
             return ROOT;
         }
         let mut node = ROOT;
-        while let Some(child) = segments.next().and_then(|segment| self.child(node, segment)) {
+        while let Some(child) =
+            segments.next().and_then(|segment| self.nodes[node].child(segment, &self.nodes))
+        {
             node = child;
         }
         node
@@ -197,6 +241,11 @@ impl Tree {
 
     pub fn member(&self, name: &str) -> Option<usize> {
         self.members.binary_search_by(|member| member.name().cmp(name)).ok()
+    }
+
+    /// Whether the queue's own family is held, or one above it.
+    pub fn is_held(&self, node: NodeId) -> bool {
+        !self.held.is_empty() && self.lineage(node).any(|above| self.held.contains_key(&above))
     }
 
     pub fn has_capacity(&self) -> bool {
@@ -249,7 +298,7 @@ impl Plan {
             ([], None) => {
                 let known =
                     self.nodes().flat_map(|(tree, node)| [&tree.nodes[node].path, tree.nodes[node].name()]);
-                let hint = super::nearest(queue, known).map(|name| format!("; did you mean {name:?}?"));
+                let hint = closest_spelling(queue, known).map(|name| format!("; did you mean {name:?}?"));
                 Err(format!("no Queue has the name or path {queue:?}{}", hint.unwrap_or_default()))
             }
             (several, _) => {
@@ -270,12 +319,14 @@ impl Plan {
         let attached = attached.chain(members.map(|member| ("SubCluster", member.name(), &member.findings)));
         attached
             .flat_map(|(kind, name, findings)| findings.iter().map(move |finding| (kind, name, finding)))
-            .chain(self.detached.iter().map(|queue| ("Queue", queue.object.name(), &queue.finding)))
-            .chain(
-                self.detached_sub_clusters
-                    .iter()
-                    .map(|other| ("SubCluster", other.object.name(), &other.finding)),
-            )
+            .chain(self.detached_findings())
+    }
+
+    /// The same for the objects that are in no tree.
+    pub fn detached_findings(&self) -> impl Iterator<Item = (&'static str, &str, &Finding)> {
+        let queues = self.detached.iter().map(|queue| ("Queue", queue.object.name(), &queue.finding));
+        let others = self.detached_sub_clusters.iter();
+        queues.chain(others.map(|other| ("SubCluster", other.object.name(), &other.finding)))
     }
 
     /// When the passing of time alone would next change this plan.

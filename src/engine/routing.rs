@@ -6,7 +6,7 @@ use std::hash::Hasher;
 use serde::Serialize;
 
 use super::{NodeId, Partition, ROOT, Site, Tree};
-use crate::api::{DEFAULT_PARTITION, RoutingPolicy, State};
+use crate::api::{DEFAULT_PARTITION, RoutingPolicy, State, closest_spelling};
 use crate::units::{ResourceName, Resources};
 
 pub struct Request<'a> {
@@ -101,7 +101,7 @@ impl Tree {
     ) -> Result<Request<'a>, String> {
         let Some(known) = self.partition(partition) else {
             let names = self.partitions.iter().map(|known| known.name.as_str());
-            let hint = super::nearest(partition, names).map(|meant| format!("; did you mean {meant:?}?"));
+            let hint = closest_spelling(partition, names).map(|meant| format!("; did you mean {meant:?}?"));
             return Err(format!("the tree has no partition {partition:?}{}", hint.unwrap_or_default()));
         };
         let usual = || {

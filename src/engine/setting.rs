@@ -51,33 +51,38 @@ impl Resolved {
 
     /// With no resource, the settings for one that the queue does not name.
     pub fn new(settings: &Settings, partition: &str, resource: Option<&ResourceName>) -> Self {
-        let of_resource =
-            |shares: &Shares| resource.and_then(|resource| shares.resources.get(resource)).copied();
+        let of_resource = |shares: &Shares| shares.resources.get(resource?).copied();
         let mut resolved = Self::DEFAULT;
-        resolved.overlay(general(&settings.shares), Level::Top);
+        resolved.overlay_general(&settings.shares, Level::Top);
         if let Some(shares) = of_resource(&settings.shares) {
             let shares = if partition == DEFAULT_PARTITION { shares } else { without_amounts(shares) };
-            resolved.overlay(shares, Level::Resource);
+            resolved.overlay(&shares, Level::Resource);
         }
         if let Some(in_partition) = settings.partitions.get(partition) {
-            resolved.overlay(general(in_partition), Level::Partition);
-            resolved.overlay(of_resource(in_partition).unwrap_or_default(), Level::PartitionResource);
+            resolved.overlay_general(in_partition, Level::Partition);
+            resolved.overlay(&of_resource(in_partition).unwrap_or_default(), Level::PartitionResource);
         }
         resolved
     }
 
-    fn overlay(&mut self, shares: ResourceShares, level: Level) {
-        self.capacity = shares.capacity.map_or(self.capacity, |value| Setting { value, level });
-        self.min = shares.min_capacity.map_or(self.min, |value| Setting { value, level });
-        self.max = shares.max_capacity.map_or(self.max, |value| Setting { value, level });
+    fn overlay_general(&mut self, shares: &Shares, level: Level) {
+        self.capacity.set(shares.capacity, level);
+        self.min.set(shares.min_capacity.map(Bound::Percent), level);
+        self.max.set(shares.max_capacity.map(Bound::Percent), level);
+    }
+
+    fn overlay(&mut self, shares: &ResourceShares, level: Level) {
+        self.capacity.set(shares.capacity, level);
+        self.min.set(shares.min_capacity, level);
+        self.max.set(shares.max_capacity, level);
     }
 }
 
-fn general(shares: &Shares) -> ResourceShares {
-    ResourceShares {
-        capacity: shares.capacity,
-        min_capacity: shares.min_capacity.map(Bound::Percent),
-        max_capacity: shares.max_capacity.map(Bound::Percent),
+impl<T> Setting<T> {
+    fn set(&mut self, value: Option<T>, level: Level) {
+        if let Some(value) = value {
+            *self = Self { value, level };
+        }
     }
 }
 

@@ -6,8 +6,7 @@ use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 
 use crate::api::rules::{self, Rule};
-use crate::api::{API_VERSION, crds};
-use crate::engine::nearest;
+use crate::api::{API_VERSION, closest_spelling, crds};
 
 /// What is wrong at a path of keys and indexes.
 pub struct Mistake {
@@ -134,7 +133,8 @@ impl Checker {
         let text = value.as_str()?;
         if let Some(allowed) = schema["enum"].as_array().filter(|allowed| !allowed.contains(value)) {
             let allowed: Vec<&str> = allowed.iter().filter_map(Value::as_str).collect();
-            let hint = nearest(text, allowed.iter().copied()).map(|meant| format!("; did you mean {meant}?"));
+            let hint = closest_spelling(text, allowed.iter().copied())
+                .map(|meant| format!("; did you mean {meant}?"));
             return Some(format!("must be one of {}{}", allowed.join(", "), hint.unwrap_or_default()));
         }
         let pattern = schema["pattern"].as_str()?;
@@ -165,7 +165,7 @@ fn culprits(schema: &Value, rule: &Rule, value: &Value) -> impl Iterator<Item = 
 
 fn unknown_field(name: &str, known: &Value) -> String {
     let names = || rules::entries(known).map(|(name, _)| name.as_str());
-    if let Some(meant) = nearest(name, names()) {
+    if let Some(meant) = closest_spelling(name, names()) {
         return format!("is not a field; did you mean {meant}?");
     }
     match rules::entries(known)

@@ -14,11 +14,27 @@ pub use objects::{Manifests, read};
 pub use source::{Location, Problem, Severity, Source};
 pub use yaml::{Places, read as read_documents};
 
+use std::io;
+
 use serde::Serialize;
+use serde_saphyr::{SerializeError, SerializerOptions};
 
 /// One YAML document, with its leading `---`.
-pub fn to_document(object: &impl Serialize) -> Result<String, serde_saphyr::SerializeError> {
-    let mut options = serde_saphyr::SerializerOptions::default();
+pub fn to_document(object: &impl Serialize) -> Result<String, SerializeError> {
+    Ok(format!("---\n{}", serde_saphyr::to_string_with_options(object, options())?))
+}
+
+/// The same, without holding it whole.
+pub fn write_document(object: &impl Serialize, out: &mut impl io::Write) -> io::Result<()> {
+    out.write_all(b"---\n")?;
+    serde_saphyr::to_io_writer_with_options(out, object, options()).map_err(|error| match error {
+        SerializeError::IO { error } => error,
+        other => io::Error::other(other),
+    })
+}
+
+fn options() -> SerializerOptions {
+    let mut options = SerializerOptions::default();
     options.prefer_block_scalars = false;
-    Ok(format!("---\n{}", serde_saphyr::to_string_with_options(object, options)?))
+    options
 }

@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::check::Checker;
 use super::yaml::{self, Document, Places};
 use super::{Location, Problem, Source};
-use crate::api::{GROUP, Kind, Queue, Reason, SubCluster};
-use crate::engine::{Namespace, Snapshot, nearest};
+use crate::api::{GROUP, Kind, Queue, Reason, SubCluster, closest_spelling};
+use crate::engine::{Namespace, Snapshot};
 
 const KINDS: [&str; 2] = ["Queue", "SubCluster"];
 
@@ -80,14 +80,15 @@ pub(super) enum Sort {
 /// A slip in `kind` or `apiVersion` must not pass for somebody else's object. An error names the field.
 pub(super) fn sort(object: &Value) -> Result<Sort, (&'static str, String)> {
     let (kind, version) = (object["kind"].as_str(), object["apiVersion"].as_str());
-    let is_our_group = version
-        .is_some_and(|version| nearest(version.split('/').next().unwrap_or_default(), [GROUP]).is_some());
+    let group = version.and_then(|version| version.split('/').next());
+    let is_our_group =
+        group.is_some_and(|group| group == GROUP || closest_spelling(group, [GROUP]).is_some());
     let has_no_group = version.is_none_or(|version| !version.contains('/'));
     match (kind, KINDS.into_iter().find(|ours| kind == Some(ours))) {
         (_, Some(ours)) if is_our_group || has_no_group => Ok(Sort::Ours(ours)),
         (Some("Namespace"), _) if version == Some("v1") => Ok(Sort::Namespace),
         (Some(kind), _) if is_our_group => {
-            let hint = nearest(kind, KINDS).map(|meant| format!("; did you mean {meant}?"));
+            let hint = closest_spelling(kind, KINDS).map(|meant| format!("; did you mean {meant}?"));
             Err(("kind", format!("kind must be Queue or SubCluster{}", hint.unwrap_or_default())))
         }
         (None, _) if is_our_group || object.get("metadata").is_some() || object.get("spec").is_some() => {

@@ -121,6 +121,11 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// One that has no place in a file.
+    pub fn new(severity: Severity, message: impl Into<String>) -> Self {
+        Self { severity, message: message.into(), location: None }
+    }
+
     pub fn error(source: &Arc<Source>, span: Range<usize>, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,

@@ -184,8 +184,10 @@ impl<'a> Reader<'a> {
             if name == "<<" {
                 merged.push(Document { value, places: place });
             } else if fields.contains_key(&name) {
-                let message =
-                    format!("{name:?} is set twice here; remove one, or part two objects with a line of ---");
+                let may_be_two =
+                    depth == 0 && ["apiVersion", "kind", "metadata", "spec"].contains(&name.as_str());
+                let or_else = if may_be_two { ", or part two objects with a line of ---" } else { "" };
+                let message = format!("{name:?} is set twice here; remove one{or_else}");
                 self.problems.push(Problem::error(self.source, place.span, message));
             } else {
                 places.inner.push((name.as_str().into(), place));

@@ -28,6 +28,8 @@ pub enum Tone {
 pub struct Table {
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<Text>>,
+    /// How many more rows there were.
+    pub omitted: usize,
 }
 
 pub struct Column {
@@ -95,7 +97,16 @@ impl Block {
                 rows.iter_mut().for_each(|row| _ = row.remove(index));
             }
         }
-        Self::Table(Table { columns, rows })
+        Self::Table(Table { columns, rows, omitted: 0 })
+    }
+
+    /// Of a table, only the first rows.
+    pub fn abridged(mut self, most: usize) -> Self {
+        if let Self::Table(Table { rows, omitted, .. }) = &mut self {
+            *omitted += rows.len().saturating_sub(most);
+            *rows = rows.drain(..).take(most).collect();
+        }
+        self
     }
 
     /// A table under its heading, or nothing if it has no rows.

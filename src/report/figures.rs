@@ -8,15 +8,10 @@ use super::document::{Text, Tone};
 use crate::engine::{NodeId, Partition, Tree};
 use crate::units::{Percent, ResourceName, Unit};
 
-/// Puts cpu and memory before the other resources.
-pub fn rank(name: &ResourceName) -> (bool, bool) {
-    (*name != ResourceName::CPU, *name != ResourceName::MEMORY)
-}
-
 /// The partition's resources with their numbers, in the order in which they are shown.
 pub fn resources(partition: &Partition) -> Vec<(usize, &ResourceName)> {
     let mut resources: Vec<_> = partition.resources.iter().enumerate().collect();
-    resources.sort_by_key(|(_, name)| rank(name));
+    resources.sort_by_key(|(_, name)| name.rank());
     resources
 }
 
@@ -79,7 +74,7 @@ pub struct Figure {
 }
 
 impl Figure {
-    pub fn exact(self) -> String {
+    fn exact(self) -> String {
         self.unit
             .map_or_else(|| Percent::display_sum(self.amount), |unit| unit.quantity(self.amount).to_string())
     }

@@ -56,5 +56,5 @@ pub fn json(scope: Scope<'_>, out: &mut impl Write) -> std::io::Result<()> {
 }
 
 pub fn yaml(scope: Scope<'_>, out: &mut impl Write) -> std::io::Result<()> {
-    out.write_all(manifest::to_document(&list(scope)).map_err(std::io::Error::other)?.as_bytes())
+    manifest::write_document(&list(scope), out)
 }

@@ -15,7 +15,8 @@ pub fn write(blocks: impl IntoIterator<Item = Block>, out: &mut impl Write) -> R
 }
 
 /// As much as fits a pull request comment: the first rows of each table, and if need be only the first tables.
-pub fn write_comment(blocks: &[Block], out: &mut impl Write) -> Result<()> {
+pub fn write_comment(blocks: impl IntoIterator<Item = Block>, out: &mut impl Write) -> Result<()> {
+    let blocks: Vec<Block> = blocks.into_iter().map(|block| block.abridged(MAX_COMMENT_ROWS)).collect();
     let mut rows = MAX_COMMENT_ROWS;
     while rows > 3 && blocks.iter().map(|block| render(block, rows).len()).sum::<usize>() > MAX_COMMENT_BYTES
     {
@@ -44,7 +45,7 @@ fn render(block: &Block, max_rows: usize) -> String {
     }
 }
 
-fn render_table(Table { columns, rows }: &Table, max_rows: usize) -> String {
+fn render_table(Table { columns, rows, omitted }: &Table, max_rows: usize) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let rule = |content| if content == Content::Figure { "--:" } else { "---" }.to_owned();
     let mut text = line(columns.iter().map(|column| escape(&column.full_title())).collect());
@@ -57,8 +58,9 @@ fn render_table(Table { columns, rows }: &Table, max_rows: usize) -> String {
         });
         text += &line(cells.collect());
     }
-    if rows.len() > max_rows {
-        text += &format!("\n_… and {}._\n", count(rows.len() - max_rows, "more row"));
+    let omitted = omitted + rows.len().saturating_sub(max_rows);
+    if omitted > 0 {
+        text += &format!("\n_… and {}._\n", count(omitted, "more row"));
     }
     text + "\n"
 }
@@ -123,7 +125,7 @@ mod tests {
         let rows = || (0..40).map(|_| vec!["x".repeat(500).into()]).collect();
         let section = |_| Block::section("Heading", vec![Content::Name.column("Queue")], rows());
         let mut out = Vec::new();
-        write_comment(&(0..512).flat_map(section).collect::<Vec<_>>(), &mut out).unwrap();
+        write_comment((0..512).flat_map(section), &mut out).unwrap();
         let text = String::from_utf8(out).unwrap();
         assert!((50_000..65_536).contains(&text.len()), "{}", text.len());
         assert!(text.contains("and 37 more rows") && text.contains("The rest does not fit"));

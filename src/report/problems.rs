@@ -5,12 +5,32 @@ use std::io::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::printable;
-use crate::manifest::{Location, Problem, Severity};
+use crate::engine::Plan;
+use crate::manifest::{Location, Manifests, Problem, Severity};
 
 /// Later problems get one line each.
 const MAX_SNIPPETS: usize = 50;
 /// A longer line, as in minified JSON, is not shown.
 const MAX_LINE_BYTES: usize = 2000;
+
+/// Every error and warning at its place in the files, the gravest first, and notes on what the input lacks.
+pub fn of_plan(plan: &Plan, manifests: &Manifests) -> Vec<Problem> {
+    let findings = plan.findings().map(|(kind, name, finding)| Problem {
+        severity: if finding.reason.is_error() { Severity::Error } else { Severity::Warning },
+        message: format!("{kind} {name:?}: {}: {}", finding.reason, finding.message),
+        location: manifests.locate(kind, name, finding.reason),
+    });
+    let members = plan.trees.iter().flat_map(|tree| &tree.members);
+    let unobserved = members.filter(|member| member.is_unobserved()).map(|member| {
+        let name = member.name();
+        format!("the capacity of SubCluster {name:?} is observed, so files cannot tell it; pass --facts or --capacity")
+    });
+    let empty = manifests.snapshot.queues.is_empty().then(|| "the input has no Queue".to_owned());
+    let notes = unobserved.chain(empty).map(|message| Problem::new(Severity::Note, message));
+    let mut problems: Vec<Problem> = findings.chain(notes).collect();
+    problems.sort_by_key(|problem| problem.severity);
+    problems
+}
 
 /// Writes colours, which an `anstream` writer strips where they are not wanted.
 pub fn write(problems: &[Problem], out: &mut impl Write) -> std::io::Result<()> {

@@ -1,6 +1,5 @@
 //! The part of a plan that a report shows.
 
-use crate::api::Kind;
 use crate::engine::{Finding, NodeId, Plan, ROOT, Tree};
 
 #[derive(Clone, Copy)]
@@ -46,9 +45,6 @@ impl<'a> Scope<'a> {
 
     /// The kind, name and finding of each object that is in no tree.
     pub fn detached(self) -> impl Iterator<Item = (&'static str, &'a str, &'a Finding)> {
-        let queues = self.plan.detached.iter().map(|queue| ("Queue", queue.object.name(), &queue.finding));
-        let others = self.plan.detached_sub_clusters.iter();
-        let others = others.map(|other| ("SubCluster", other.object.name(), &other.finding));
-        queues.chain(others).filter(move |_| self.top.is_none())
+        self.plan.detached_findings().filter(move |_| self.top.is_none())
     }
 }

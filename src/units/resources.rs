@@ -36,6 +36,11 @@ impl ResourceName {
         self.0.rsplit('/').next().unwrap_or_default()
     }
 
+    /// Orders cpu and memory before the other resources.
+    pub fn rank(&self) -> (bool, bool) {
+        (*self != Self::CPU, *self != Self::MEMORY)
+    }
+
     /// An exact amount for a message: `1500m cpu`, `16Gi memory`.
     pub fn describe(&self, amount: u64) -> String {
         format!("{} {self}", self.unit().quantity(amount))
@@ -104,9 +109,8 @@ impl Resources {
 
     /// One rounded line for people, without the zeros: `160 cpu, 512Gi, 8 gpu`.
     pub fn summary(&self) -> String {
-        let rank = |name: &ResourceName| (*name != ResourceName::CPU, *name != ResourceName::MEMORY);
         let mut present: Vec<_> = self.iter().filter(|(_, amount)| *amount > 0).collect();
-        present.sort_by_key(|(name, _)| rank(name));
+        present.sort_by_key(|(name, _)| name.rank());
         let parts: Vec<String> = present
             .into_iter()
             .map(|(name, amount)| match name.unit().rounded(amount) {

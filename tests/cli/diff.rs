@@ -59,7 +59,7 @@ fn the_same_tree_written_otherwise_has_no_changes() {
         base().replace("3w", "3.0w").replace("100", "100000m").replace('\n', "\r\n")
     );
     assert_eq!(diff(&base(), &new, &["--max-loss", "0%"]).ok(), "No guarantee or max changes.\n");
-    let empty = json!({"figures": [], "objects": [], "newFindings": [], "resolvedFindings": []});
+    let empty = json!({"figures": [], "objects": [], "newFindings": [], "resolvedFindings": [], "comparesShares": false});
     assert_eq!(diff(&base(), &new, &["-o", "json"]).json(), empty);
 }
 

@@ -191,6 +191,7 @@ fn a_sum_that_yarn_lets_pass_is_normalised_with_a_note() {
 #[test]
 fn a_broken_file_gets_the_place_and_the_cause_and_no_output() {
     let labels: Vec<String> = (0..32).map(|label| format!("l{label}")).collect();
+    let resources = (0..15).map(|resource| format!(",r{resource}=1")).collect::<String>();
     let deep: Vec<String> = (0..70).map(|level| format!("root{}.queues=q", ".q".repeat(level))).collect();
     for (text, words, line) in [
         (xml(TWO).replace("</configuration>", ""), "not valid XML", 5),
@@ -201,9 +202,18 @@ fn a_broken_file_gets_the_place_and_the_cause_and_no_output() {
         (lines(&TWO.replace("60", "[memory=4GB]")), "memory=4Gi", 3),
         (lines(&TWO.replace("a,b", "a.b")), "no dots", 1),
         (lines(&format!("{TWO}; root.a.accessible-node-labels={}", labels.join(","))), "31 node labels", 4),
+        (lines(&TWO.replace("60", &format!("[memory=1{resources}]"))), "16 resources", 3),
+        (
+            format!(
+                "<allocations>\n<queue name='a'><maxResources>vcores=1{resources}</maxResources></queue></allocations>"
+            ),
+            "16 resources",
+            2,
+        ),
         (lines(TWO) + "oops", "not key=value", 4),
         (lines(&deep.join("; ")), "64 levels", 64),
         ("{\"property\": [\n}".to_owned(), "not valid JSON", 1),
+        ("{\"a\": 1,\n\"a\": 2}".to_owned(), "set twice here; remove one\n", 2),
         (String::new(), "no queues here", 1),
         ("<a>".repeat(100_000), "nested deeper", 1),
         (

@@ -68,9 +68,7 @@ fn stored(object: &SubCluster) -> Capacity {
     let recall = |(partition, pool): (&str, &Pool)| {
         let counted = status?.partitions.get(partition)?.capacity.iter();
         let observed = counted
-            .filter(|(name, amount)| {
-                pool.capacity.find(name).is_none() && *amount > pool.min_capacity.get(name)
-            })
+            .filter(|(name, amount)| pool.was_observed(name, *amount))
             .map(|(name, amount)| (name.clone(), before_reserving(pool, name, amount)));
         Some((partition.to_owned(), observed.collect()))
     };

@@ -2,6 +2,7 @@
 
 mod amounts;
 mod cache;
+mod conditions;
 mod connect;
 mod damper;
 pub mod kueue;
@@ -128,9 +129,7 @@ async fn answer<T>(request: impl Future<Output = kube::Result<T>>) -> anyhow::Re
             kube::Error::Api(status) if is_invalid(status.code, &status.message) => {
                 anyhow::Error::new(Invalid(status.message))
             }
-            kube::Error::Api(_) => anyhow!(describe(&error)),
-            // The client's own words, such as "client error (Connect)", hide the cause.
-            other => anyhow!(anyhow::Error::new(other).root_cause().to_string()),
+            other => anyhow!(describe(&other)),
         }
     })
 }

@@ -11,6 +11,7 @@ use smol_str::SmolStr;
 
 use super::amounts::{Quantities, amounts, is_extended};
 use super::cache::{Cache, Items, Wire};
+use super::conditions::{Condition, is_true};
 use crate::api::{DEFAULT_PARTITION, KubernetesBackend, Selector, SubClusterSpec};
 use crate::units::{ResourceName, Resources};
 
@@ -45,20 +46,6 @@ struct Spec {
 struct Status {
     allocatable: Quantities,
     conditions: Vec<Condition>,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct Condition {
-    #[serde(rename = "type")]
-    pub kind: SmolStr,
-    status: SmolStr,
-    #[serde(rename = "observedGeneration")]
-    pub generation: Option<i64>,
-}
-
-pub fn is_true(conditions: &[Condition], kind: &str) -> bool {
-    conditions.iter().any(|condition| condition.kind == kind && condition.status == "True")
 }
 
 impl Rules {

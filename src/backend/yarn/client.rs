@@ -19,8 +19,8 @@ pub struct Limits(Duration, u64);
 
 impl Limits {
     pub const SMALL: Self = Self(Duration::from_secs(10), 16);
-    /// 10,000 queues make 78 MB, in over 20 seconds.
-    pub const LARGE: Self = Self(Duration::from_secs(120), 512);
+    /// 10,000 queues make 78 MB, in over 20 seconds, and a tree may have ten times as many.
+    pub const LARGE: Self = Self(Duration::from_secs(300), 1024);
 }
 
 /// A change to 10,000 queues takes over half a minute.

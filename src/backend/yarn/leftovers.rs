@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use super::layout::{Keys, Layout, ROOT, ancestors, parent};
 use super::step::Draft;
+use crate::api::DEFAULT_MAX_APPLICATIONS;
 use crate::api::last_segment;
 use crate::backend::Retirement;
 use crate::convert::capacity::{
-    CAPACITY, DEFAULT_APPLICATIONS, FLEXIBLE, LABELS, MAX_APPLICATIONS, MAX_CAPACITY, Mode, ORDERING, QUEUES,
-    STATE, TEMPLATE, exceeds, list, orders_applications, split_label,
+    CAPACITY, FLEXIBLE, LABELS, MAX_APPLICATIONS, MAX_CAPACITY, Mode, ORDERING, QUEUES, STATE, TEMPLATE,
+    exceeds, list, orders_applications, without_label,
 };
 
 const NO_PERCENT: &str = "0";
@@ -125,7 +126,7 @@ impl Draft<'_> {
         let mut keys = self.live.queues.get(path).cloned().unwrap_or_default();
         keys.set(CAPACITY, zero);
         keys.0.retain(|key, value| {
-            let own = split_label(key).map_or(key.as_str(), |(_, own)| own);
+            let own = without_label(key);
             if own == CAPACITY {
                 zero.clone_into(value);
             }
@@ -134,7 +135,7 @@ impl Draft<'_> {
         // From a guarantee of 0, YARN would derive a limit of 0 applications.
         let limit =
             self.scheduler.queues.get(path).map(|queue| queue.max_applications).filter(|limit| *limit > 0);
-        let limit = limit.unwrap_or(DEFAULT_APPLICATIONS.into()).to_string();
+        let limit = limit.unwrap_or(DEFAULT_MAX_APPLICATIONS.into()).to_string();
         if keys.is_leaf() {
             keys.0.entry(MAX_APPLICATIONS.to_owned()).or_insert(limit);
         } else if keys.says(FLEXIBLE, "true") {

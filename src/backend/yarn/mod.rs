@@ -1,17 +1,19 @@
 //! A YARN cluster, through its ResourceManager's REST API.
 //!
 //! ```text
-//! client -> replies, scheduler -> observe -> compare -> step, leftovers -> mutation -> client
+//! client -> replies, scheduler -> observe -> compare (render, step, leftovers, departures) -> mutation -> client
 //! ```
 
 mod client;
 mod compare;
 mod credentials;
+mod departures;
 mod finite;
 mod layout;
 mod leftovers;
 mod mutation;
 mod observe;
+mod render;
 mod replies;
 mod scheduler;
 mod step;
@@ -72,7 +74,8 @@ impl Backend for Yarn {
     }
 
     async fn apply(&mut self, target: &Target<'_>, permit: &Permit) -> anyhow::Result<()> {
-        let request = self.cluster.as_ref().and_then(|cluster| compare(cluster, target).request);
+        let write = self.cluster.as_ref().and_then(|cluster| compare(cluster, target).write);
+        let request = write.map(|(live, next)| mutation::request(&live, &next));
         let (Some(client), Some(request)) = (&self.client, request) else { return Ok(()) };
         permit.check()?;
         client.put("scheduler-conf", request).await.context("YARN did not take the change")

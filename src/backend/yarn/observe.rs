@@ -158,9 +158,7 @@ fn stored_capacity(object: &SubCluster) -> Capacity {
         .map(|(partition, stored)| {
             let pool = object.spec.pools().find(|(name, _)| *name == partition).map(|(_, pool)| pool);
             let is_observed = |(name, amount): &(&ResourceName, u64)| {
-                pool.is_none_or(|pool| {
-                    pool.capacity.find(name).is_none() && pool.min_capacity.get(name) < *amount
-                })
+                pool.is_none_or(|pool| pool.was_observed(name, *amount))
             };
             let observed = stored.capacity.iter().filter(is_observed);
             (partition.to_owned(), observed.map(|(name, amount)| (name.clone(), amount)).collect())

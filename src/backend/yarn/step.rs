@@ -11,7 +11,7 @@ use super::scheduler::{RunState, Scheduler};
 use crate::backend::Target;
 use crate::convert::capacity::{
     CAPACITY, Config, FLEXIBLE, LABELS, MANAGED, MAX_CAPACITY, Mode, QUEUES, STATE, ZERO_SUM, respell,
-    split_label,
+    without_label,
 };
 
 pub struct Step {
@@ -66,7 +66,7 @@ impl Step {
 
 /// Whether a key is part of what a queue gets from its parent, which must agree with its siblings.
 fn is_share(key: &str) -> bool {
-    [CAPACITY, MAX_CAPACITY, LABELS].contains(&split_label(key).map_or(key, |(_, own)| own))
+    [CAPACITY, MAX_CAPACITY, LABELS].contains(&without_label(key))
 }
 
 impl Draft<'_> {

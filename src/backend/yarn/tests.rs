@@ -37,16 +37,13 @@ fn only_the_older_of_two_with_one_url_writes() {
         sub_cluster("north", &["http://rm:8088"], 3),
         sub_cluster("west", &["http://rm"], 1),
     ];
-    let Comparison { difference, request } = compared("east", &all, &[]);
+    let Comparison { difference, write } = compared("east", &all, &[]);
     let obstacle = difference.obstacle.unwrap();
-    assert_eq!(
-        (obstacle.state, obstacle.stops_everything, request),
-        (EnforcementState::Conflict, true, None)
-    );
+    assert_eq!((obstacle.state, obstacle.stops_everything, write), (EnforcementState::Conflict, true, None));
     assert!(obstacle.message.contains("\"west\""), "{}", obstacle.message);
     for name in ["north", "west"] {
-        let Comparison { difference, request } = compared(name, &all, &[]);
-        assert!(request.is_some(), "{difference:?}");
+        let Comparison { difference, write } = compared(name, &all, &[]);
+        assert!(write.is_some(), "{difference:?}");
     }
 }
 

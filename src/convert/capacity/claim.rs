@@ -45,6 +45,11 @@ impl Claim {
         self.capacity.values().any(|share| matches!(share, Share::Amount(_)))
     }
 
+    /// Whether it is the same for every resource.
+    pub fn is_uniform(&self) -> bool {
+        self.capacity.uniform().is_some() && self.max.uniform().is_some()
+    }
+
     pub fn is_zero(&self) -> bool {
         self.capacity.values().all(Share::is_zero)
     }

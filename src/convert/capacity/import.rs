@@ -7,16 +7,16 @@ use std::time::Duration;
 use super::claim::Claim;
 use super::read::{self, Auto, Meaning, Model, Remark};
 use super::{
-    CALCULATOR, CAPACITY, Config, DEFAULT_AM_SHARE, DEFAULT_APPLICATIONS, DOMINANT_CALCULATOR, LABELS,
-    MEMORY_CALCULATOR, PREFIX, QUEUES, departures, list,
+    CALCULATOR, CAPACITY, Config, DEFAULT_AM_SHARE, DEFAULT_MAX_APPLICATIONS, DOMINANT_CALCULATOR,
+    MEMORY_CALCULATOR, PREFIX, QUEUES, departures,
 };
 use crate::api::{
-    AutoCreate, DEFAULT_PARTITION, Limits, MAX_PARTITIONS, Period, QueueSpec, QueueYarn, ResourceShares,
-    SchedulingPolicy, Settings, Shares, State,
+    AutoCreate, DEFAULT_EXPIRY, DEFAULT_MAX_DEPTH, DEFAULT_MAX_QUEUES, DEFAULT_PARTITION, Limits, Period,
+    QueueSpec, QueueYarn, ResourceShares, SchedulingPolicy, Settings, Shares, State,
 };
+use crate::convert::Problems;
 use crate::convert::drafts::{self, Draft};
 use crate::convert::properties::Entry;
-use crate::convert::{Problems, error};
 use crate::engine::Resolved;
 use crate::manifest::{Location, Problem, Severity, Source};
 use crate::units::{Bound, Percent};
@@ -31,28 +31,25 @@ pub(in crate::convert) fn import(
 ) -> Result<Vec<Draft>, Problem> {
     let config: Config = entries.iter().map(|(key, entry)| (key.clone(), entry.value.clone())).collect();
     let mut model = read::read(&config);
-    if model.queues[0].is_leaf() && model.remarks.iter().all(|remark| remark.severity != Severity::Error) {
+    let is_refused = model.remarks.iter().any(|remark| remark.severity == Severity::Error);
+    if model.queues[0].is_leaf() && !is_refused {
         let message = format!(
             "there are no queues here, as nothing sets {PREFIX}root.{QUEUES}; expected capacity-scheduler.xml, \
              fair-scheduler.xml, key=value lines, or JSON from EMR, Ambari or /scheduler-conf"
         );
         return Err(Problem::error(source, 0..0, message));
     }
-    if let Some(label) = model.labels.iter().nth(MAX_PARTITIONS - 1) {
-        let names_it = |(key, entry): &(&String, &Entry)| {
-            key.contains(&format!("{LABELS}.{label}."))
-                || key.ends_with(LABELS) && list(&entry.value).any(|it| it == *label)
-        };
-        let key = entries.iter().find(names_it).map_or("", |(key, _)| key.as_str());
-        let message = format!("{label} goes past the limit of {} node labels", MAX_PARTITIONS - 1);
-        return Err(error(&locate(source, entries, key), message));
+    let mut tell = |remarks: Vec<Remark>| {
+        for Remark { severity, key, message } in remarks {
+            problems.add(severity, &locate(source, entries, &key), message);
+        }
+    };
+    tell(std::mem::take(&mut model.remarks));
+    if is_refused {
+        return Ok(Vec::new());
     }
     let starved = departures::starved(&model);
-    let departures = departures::find(&model, &starved);
-    for Remark { severity, key, message } in std::mem::take(&mut model.remarks).into_iter().chain(departures)
-    {
-        problems.add(severity, &locate(source, entries, &key), message);
-    }
+    tell(departures::find(&model, &starved));
 
     let labels: BTreeSet<&str> =
         model.labels.iter().copied().chain(labels.iter().map(String::as_str)).collect();
@@ -97,7 +94,7 @@ impl Importer<'_> {
             key != CALCULATOR || ![DOMINANT_CALCULATOR, MEMORY_CALCULATOR].contains(&&**class)
         });
         let max_applications =
-            Some(model.defaults.applications).filter(|count| *count != DEFAULT_APPLICATIONS);
+            Some(model.defaults.applications).filter(|count| *count != DEFAULT_MAX_APPLICATIONS);
         let max_am_share = Some(model.defaults.am_share).filter(|share| *share != DEFAULT_AM_SHARE);
         let unnamed = self.labels.iter().filter(|label| !meaning.claims.contains_key(**label));
         Settings {
@@ -144,15 +141,16 @@ impl Importer<'_> {
         let parent = auto.deeper.as_ref().map(|(parent, _)| self.settings(parent, owner));
         let nested = auto.deeper.as_ref().map(|(parent, nested)| self.settings_below(nested, parent));
         let seconds = self.model.properties.get(EXPIRY).and_then(|text| text.parse().ok());
-        let is_unusual =
-            |seconds: &u64| !auto.is_managed && (1..1_000_000).contains(seconds) && *seconds != 300;
+        let is_unusual = |seconds: &u64| {
+            !auto.is_managed && (1..1_000_000).contains(seconds) && *seconds != DEFAULT_EXPIRY.as_secs()
+        };
         AutoCreate {
             on_demand: true,
             parent_template: parent.filter(|parent| *parent != Settings::default()),
             nested_template: nested.filter(|nested| *nested != template),
             template: Some(template).filter(|template| *template != Settings::default()),
-            max_queues: Some(auto.max_queues).filter(|count| *count != 1000),
-            max_depth: Some(auto.max_depth).filter(|depth| *depth != 2),
+            max_queues: Some(auto.max_queues).filter(|count| *count != DEFAULT_MAX_QUEUES),
+            max_depth: Some(auto.max_depth).filter(|depth| *depth != DEFAULT_MAX_DEPTH),
             expire_after: seconds.filter(is_unusual).map(|seconds| Period(Duration::from_secs(seconds))),
             ..AutoCreate::default()
         }

@@ -20,12 +20,14 @@ pub use render::{Live, Rendered, render};
 pub use respell::respell;
 
 use super::{Exported, xml};
+// apportion took these defaults from this scheduler.
+use crate::api::{DEFAULT_AM_SHARE, DEFAULT_MAX_APPLICATIONS};
 use crate::engine::{ROOT, Tree};
 
 pub const PREFIX: &str = "yarn.scheduler.capacity.";
 pub const LEGACY_MODE: &str = "legacy-queue-mode.enabled";
 
-pub const CALCULATOR: &str = "resource-calculator";
+const CALCULATOR: &str = "resource-calculator";
 const DOMINANT_CALCULATOR: &str = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator";
 const MEMORY_CALCULATOR: &str = "org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator";
 
@@ -54,8 +56,6 @@ pub const MANAGED: &str = "auto-create-child-queue.enabled";
 const MANAGED_QUEUES: &str = "auto-create-child-queue.max-queues";
 const MANAGED_TEMPLATE: &str = "leaf-queue-template.";
 
-pub const DEFAULT_APPLICATIONS: u32 = 10_000;
-const DEFAULT_AM_SHARE: crate::units::Percent = crate::units::Percent::from_millionths(100_000);
 /// How far from 100% legacy mode lets a sum be, in millionths.
 const SUM_TOLERANCE: u64 = 500;
 
@@ -117,6 +117,15 @@ fn in_partition(partition: &str, key: &str) -> String {
 /// The label and the rest of a key such as `accessible-node-labels.gpu.capacity`.
 pub fn split_label(key: &str) -> Option<(&str, &str)> {
     key.strip_prefix(LABELS)?.strip_prefix('.')?.split_once('.')
+}
+
+pub fn without_label(key: &str) -> &str {
+    split_label(key).map_or(key, |(_, rest)| rest)
+}
+
+/// Whether the scheduler compares memory alone.
+pub fn is_memory_only(config: &Config) -> bool {
+    config.get(CALCULATOR).is_none_or(|class| class.trim() != DOMINANT_CALCULATOR)
 }
 
 pub fn list(text: &str) -> impl Iterator<Item = &str> {

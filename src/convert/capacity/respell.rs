@@ -38,7 +38,7 @@ enum Limit {
 
 impl Topic {
     fn of(key: &str) -> Self {
-        match split_label(key).map_or(key, |(_, rest)| rest) {
+        match super::without_label(key) {
             _ if read::is_template_key(key) => Self::Templates,
             QUEUES => Self::Children,
             CAPACITY | MAX_CAPACITY => Self::Shares,

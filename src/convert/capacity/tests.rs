@@ -114,3 +114,16 @@ fn no_recorded_configuration_changes_unless_import_warned_of_it() {
     }
     assert!(unchanged > 35, "{unchanged}");
 }
+
+#[test]
+fn a_calculator_with_a_line_break_is_still_dominant() {
+    let class = super::DOMINANT_CALCULATOR;
+    let manifests = format!(
+        "apiVersion: apportion.dev/v1alpha1\nkind: Queue\nmetadata: {{name: root}}\n\
+         spec: {{yarn: {{globalProperties: {{resource-calculator: \"{class}\\n\"}}}}}}\n{}",
+        CLUSTER.replace("cpu: 100", "cpu: 100, yarn.io/gpu: 4")
+    );
+    let plan = crate::engine::plan(&manifest::read(&[Source::new("", manifests)]).unwrap().snapshot);
+    let unexpressed = render(&plan.trees[0], Some(0), Mode::Legacy, None).unwrap().unexpressed;
+    assert!(unexpressed.iter().all(|line| !line.contains("DRF")), "{unexpressed:?}");
+}

@@ -97,3 +97,16 @@ fn by_unit<T>(
     };
     [ResourceName::MEMORY, ResourceName::CPU].into_iter().zip(units).map(find).collect()
 }
+
+/// `memory-mb=4096, vcores=4`
+pub fn write_pairs<'a>(
+    values: impl IntoIterator<Item = (&'a ResourceName, impl std::fmt::Display)>,
+) -> String {
+    let name =
+        |resource| if resource == &ResourceName::MEMORY { "memory-mb" } else { numbers::yarn_name(resource) };
+    values
+        .into_iter()
+        .map(|(resource, value)| format!("{}={value}", name(resource)))
+        .collect::<Vec<_>>()
+        .join(", ")
+}

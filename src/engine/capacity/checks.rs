@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::divide::{Ask, Claim, Part};
 use super::lane::Lane;
-use crate::api::{DEFAULT_PARTITION, Reason, Settings, Shares};
-use crate::engine::{Level, NodeId, ROOT, Resolved, TemplateKind, Tree, nearest};
+use crate::api::{DEFAULT_PARTITION, Reason, Settings, Shares, closest_spelling};
+use crate::engine::{Level, NodeId, ROOT, Resolved, TemplateKind, Tree};
 use crate::units::{Bound, Percent, ResourceName, Share};
 
 const MAX_NAMED_SIBLINGS: usize = 5;
@@ -110,10 +110,14 @@ impl Checks {
         }
         let has_capacity = tree.has_capacity();
         for node in 0..tree.nodes.len() {
-            self.check_closed_partitions(tree, node);
+            if tree.nodes[node].may_have_names() {
+                self.check_closed_partitions(tree, node);
+                if has_capacity {
+                    self.check_names(tree, node);
+                    self.check_missing_resources(tree, node);
+                }
+            }
             if has_capacity {
-                self.check_names(tree, node);
-                self.check_missing_resources(tree, node);
                 self.check_empty_handed(tree, node);
             }
         }
@@ -237,7 +241,8 @@ fn no_room(tree: &Tree, node: NodeId, within: &str) -> String {
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let hint = nearest(name, known).map(|meant| format!(" Did you mean {meant:?}?")).unwrap_or_default();
+    let hint =
+        closest_spelling(name, known).map(|meant| format!(" Did you mean {meant:?}?")).unwrap_or_default();
     format!(
         "Its tree has no {what} named {name:?}.{hint} Correct the name, or add it to the tree's SubClusters."
     )

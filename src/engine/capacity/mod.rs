@@ -1,84 +1,65 @@
 //! Guarantees and maximums: capacity flows from the root down, one family at a time.
 
 mod checks;
+mod derivation;
 mod divide;
 mod lane;
 mod scarce;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub use divide::{Ask, Binding, Claim, Part, Steps};
+pub use derivation::Derivation;
+use divide::Claim;
+pub use divide::{Ask, Binding, Steps};
 use lane::{Holding, Lane, Measure};
 
-use super::{NextChild, NodeId, Partition, Resolved, Table, TemplateKind, Tree};
+use super::{NextChild, Node, NodeId, Partition, ROOT, Table, TemplateKind, Tree};
+use crate::api::DEFAULT_AM_SHARE;
 use crate::units::{Percent, ResourceName};
 use checks::Checks;
-
-const DEFAULT_AM_SHARE: Percent = Percent::from_millionths(100_000);
-
-/// How one guarantee came about.
-#[derive(Debug, Clone, Copy)]
-pub struct Derivation {
-    pub settings: Resolved,
-    pub claim: Claim,
-    pub steps: Steps,
-    pub part: Part,
-}
 
 pub fn distribute(tree: &mut Tree) {
     let mut partitions = std::mem::take(&mut tree.partitions);
     let mut checks = Checks::default();
     let named = named_resources(tree);
-    for partition in &mut partitions {
-        distribute_partition(tree, partition, &named, &mut checks);
+    let mut flows: Vec<Flow<'_>> =
+        partitions.iter().map(|partition| Flow::new(tree, partition, &named)).collect();
+    // A family is served in all partitions at once, so that its settings are fetched from memory only once.
+    for (parent, _) in tree.nodes.iter().enumerate().filter(|(_, node)| !node.is_leaf()) {
+        flows.iter_mut().for_each(|flow| flow.serve(parent, &mut checks));
+    }
+    let figures: Vec<Partition> = flows.into_iter().map(Flow::finish).collect();
+    for (partition, figures) in partitions.iter_mut().zip(figures) {
+        let Partition { guaranteed, max, fractions, left_out, next_child, max_am_share, .. } = figures;
+        *partition = Partition {
+            guaranteed,
+            max,
+            fractions,
+            left_out,
+            next_child,
+            max_am_share,
+            ..std::mem::take(partition)
+        };
     }
     tree.partitions = partitions;
     checks.report(tree);
 }
 
 fn named_resources(tree: &Tree) -> BTreeSet<&ResourceName> {
-    let templates = tree.nodes.iter().filter_map(|node| node.auto_create());
-    let templates = templates.map(|spec| TemplateKind::Leaf.resolve(Some(spec)).1);
-    let settings = tree.nodes.iter().map(|node| node.settings()).chain(templates);
-    let shares = settings.flat_map(|settings| settings.partitions.values().chain([&settings.shares]));
-    shares.flat_map(|shares| shares.resources.keys()).collect()
+    let mut named = BTreeSet::new();
+    for node in tree.nodes.iter().filter(|node| node.may_have_names()) {
+        let template = node.auto_create().map(|spec| TemplateKind::Leaf.resolve(Some(spec)).1);
+        for settings in [node.settings()].into_iter().chain(template) {
+            named.extend(settings.shares.resources.keys());
+            settings.partitions.values().for_each(|shares| named.extend(shares.resources.keys()));
+        }
+    }
+    named
 }
 
-fn distribute_partition(
-    tree: &Tree,
-    partition: &mut Partition,
-    named: &BTreeSet<&ResourceName>,
-    checks: &mut Checks,
-) {
-    let real = (0..partition.resources.len()).map(|resource| Measure::real(partition, resource));
-    let lanes = real.chain(Measure::fine(partition, named)).map(|measure| Lane::new(measure, tree)).collect();
-    let mut flow = Flow { tree, partition, lanes };
-    let mut left_out = BTreeSet::new();
-    let mut next_child = std::collections::BTreeMap::new();
-    for (parent, node) in tree.nodes.iter().enumerate() {
-        if !node.children.is_empty() {
-            left_out.extend(flow.serve_children(parent, checks));
-        }
-        if node.auto_create().is_some() {
-            next_child.insert(parent, flow.next_child(parent));
-        }
-    }
-    let fractions =
-        (0..tree.nodes.len()).map(|node| flow.fractions(|lane| flow.lanes[lane].get(node))).collect();
-    let real = flow.lanes.into_iter().take(partition.resources.len());
-    let (guaranteed, max) = real.map(|lane| (lane.guaranteed, lane.max)).unzip();
-
-    partition.guaranteed = Table::from_columns(guaranteed);
-    partition.max = Table::from_columns(max);
-    partition.fractions = fractions;
-    partition.left_out = left_out;
-    partition.next_child = next_child;
-    for node in &tree.nodes {
-        let settings = node.settings();
-        let own = settings.partitions.get(&partition.name).and_then(|shares| shares.max_am_share);
-        let inherited = node.parent.map_or(DEFAULT_AM_SHARE, |parent| partition.max_am_share[parent]);
-        partition.max_am_share.push(own.or(settings.shares.max_am_share).unwrap_or(inherited));
-    }
+fn own_am_share(node: &Node, partition: &Partition) -> Option<Percent> {
+    let in_partition = node.settings().partitions.get(&partition.name);
+    in_partition.and_then(|shares| shares.max_am_share).or(node.settings().shares.max_am_share)
 }
 
 /// A partition on its way down the tree: its real lanes, then its fine ones.
@@ -86,9 +67,51 @@ struct Flow<'a> {
     tree: &'a Tree,
     partition: &'a Partition,
     lanes: Vec<Lane<'a>>,
+    am_shares: Vec<Percent>,
+    left_out: BTreeSet<NodeId>,
+    next_child: BTreeMap<NodeId, NextChild>,
 }
 
-impl Flow<'_> {
+impl<'a> Flow<'a> {
+    fn new(tree: &'a Tree, partition: &'a Partition, named: &BTreeSet<&ResourceName>) -> Self {
+        let real = (0..partition.resources.len()).map(|resource| Measure::real(partition, resource));
+        let lanes =
+            real.chain(Measure::fine(partition, named)).map(|measure| Lane::new(measure, tree)).collect();
+        let am_share = own_am_share(&tree.nodes[ROOT], partition).unwrap_or(DEFAULT_AM_SHARE);
+        let am_shares = vec![am_share; tree.nodes.len()];
+        Self { tree, partition, lanes, am_shares, left_out: BTreeSet::new(), next_child: BTreeMap::new() }
+    }
+
+    fn serve(&mut self, parent: NodeId, checks: &mut Checks) {
+        let node = &self.tree.nodes[parent];
+        self.serve_children(parent, checks);
+        for child in node.children.clone() {
+            let own = own_am_share(&self.tree.nodes[child], self.partition);
+            self.am_shares[child] = own.unwrap_or(self.am_shares[parent]);
+        }
+        if node.auto_create().is_some() {
+            self.next_child.insert(parent, self.next_child(parent));
+        }
+    }
+
+    /// A partition that has only the fields that this step fills.
+    fn finish(self) -> Partition {
+        let fractions = (0..self.tree.nodes.len())
+            .map(|node| self.fractions(|lane| self.lanes[lane].get(node)))
+            .collect();
+        let real = self.lanes.into_iter().take(self.partition.resources.len());
+        let (guaranteed, max) = real.map(|lane| (lane.guaranteed, lane.max)).unzip();
+        Partition {
+            guaranteed: Table::from_columns(guaranteed),
+            max: Table::from_columns(max),
+            fractions,
+            left_out: self.left_out,
+            next_child: self.next_child,
+            max_am_share: self.am_shares,
+            ..Partition::default()
+        }
+    }
+
     /// Each lane's claims, after scarce templates have been handed out.
     fn claims(&self, parent: NodeId, with_next: bool) -> (Vec<Vec<Claim>>, Vec<usize>) {
         let claims_in = |lane: &Lane<'_>| lane.measure.claims(self.tree, parent, lane.get(parent), with_next);
@@ -107,8 +130,7 @@ impl Flow<'_> {
         (claims, left_out)
     }
 
-    /// Returns the children that were left out.
-    fn serve_children(&mut self, parent: NodeId, checks: &mut Checks) -> Vec<NodeId> {
+    fn serve_children(&mut self, parent: NodeId, checks: &mut Checks) {
         let children = self.tree.nodes[parent].children.clone();
         let (claims, left_out) = self.claims(parent, false);
         for (index, (lane, claims)) in self.lanes.iter_mut().zip(&claims).enumerate() {
@@ -122,7 +144,7 @@ impl Flow<'_> {
                 checks.percentages(self.tree, lane, parent, claims);
             }
         }
-        left_out.into_iter().map(|position| children.start + position).collect()
+        self.left_out.extend(left_out.into_iter().map(|position| children.start + position));
     }
 
     fn next_child(&self, parent: NodeId) -> NextChild {
@@ -146,41 +168,5 @@ impl Flow<'_> {
         fine.filter(|(_, lane)| lane.measure.scale > 0 || !self.partition.has_capacity())
             .map(|(index, lane)| lane.measure.fractions(holding(index)))
             .fold((0, 0), |largest, next| (largest.0.max(next.0), largest.1.max(next.1)))
-    }
-}
-
-impl Tree {
-    /// The arithmetic behind a guarantee, from the same division that produced it. The root has none.
-    pub fn derivation(&self, node: NodeId, partition: &Partition, resource: usize) -> Option<Derivation> {
-        let parent = self.nodes[node].parent?;
-        let [guaranteed, max] =
-            [&partition.guaranteed, &partition.max].map(|table| table.get(parent, resource));
-        self.derive(node, partition, Measure::real(partition, resource), Holding { guaranteed, max })
-    }
-
-    /// The same for a tree without capacity, in [`Partition::WHOLE`]ths of a resource that no queue names.
-    pub fn share_derivation(&self, node: NodeId, partition: &Partition) -> Option<Derivation> {
-        let (guaranteed, max) = partition.fractions[self.nodes[node].parent?];
-        let measure =
-            Measure { partition: &partition.name, resource: None, total: Partition::WHOLE, scale: 0 };
-        self.derive(node, partition, measure, Holding { guaranteed, max })
-    }
-
-    fn derive(
-        &self,
-        node: NodeId,
-        partition: &Partition,
-        measure: Measure<'_>,
-        of_parent: Holding,
-    ) -> Option<Derivation> {
-        let parent = self.nodes[node].parent?;
-        let first = self.nodes[parent].children.start;
-        let mut claims = measure.claims(self, parent, of_parent, false);
-        for &child in partition.left_out.range(self.nodes[parent].children.clone()) {
-            claims[child - first].ask = Ask::Nothing;
-        }
-        let (parts, steps) = divide::divide(of_parent.guaranteed, &claims);
-        let settings = measure.resolve(self.nodes[node].settings());
-        Some(Derivation { settings, claim: claims[node - first], steps, part: parts[node - first] })
     }
 }

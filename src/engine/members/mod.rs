@@ -11,7 +11,7 @@ use super::tree::Forest;
 use super::{Detached, Finding, Reading, Snapshot};
 use crate::api::{
     DEFAULT_PARTITION, DEGRADED, Kind, Load, MAX_PARTITIONS, MAX_RESOURCES, MAX_SUB_CLUSTERS, Pool, Reason,
-    SubCluster,
+    SubCluster, closest_spelling,
 };
 use crate::units::{Bound, MAX_AMOUNT, Resources};
 
@@ -156,11 +156,8 @@ fn reserve(capacity: &mut Resources, pool: &Pool) {
 }
 
 /// The members of each of the forest's trees, and the SubClusters that are in none.
-pub(super) fn join(
-    snapshot: &Snapshot,
-    forest: &Forest<'_>,
-) -> (Vec<Vec<Member>>, Vec<Detached<SubCluster>>) {
-    let roots: Vec<&str> = forest.trees.iter().filter_map(|tree| Some(tree.first()?.object.name())).collect();
+pub(super) fn join(snapshot: &Snapshot, forest: &Forest) -> (Vec<Vec<Member>>, Vec<Detached<SubCluster>>) {
+    let roots: Vec<&str> = forest.trees.iter().filter_map(|tree| Some(tree.first()?.name())).collect();
     let mut members: Vec<Vec<Member>> = roots.iter().map(|_| Vec::new()).collect();
     let mut detached = Vec::new();
     let mut oldest_first: Vec<_> = snapshot.sub_clusters.iter().collect();
@@ -183,12 +180,12 @@ pub(super) fn join(
 
 fn find_root(object: &SubCluster, roots: &[&str]) -> Result<usize, Finding> {
     if let Some(cause) = &object.spec.unreadable {
-        let message = format!("The stored spec cannot be decoded: {cause}. Apply a valid one.");
-        return Err(Finding { reason: Reason::Unreadable, message });
+        return Err(Finding::unreadable(cause));
     }
     let root = object.spec.root.as_str();
     roots.binary_search(&root).map_err(|_| {
-        let hint = super::nearest(root, roots.iter().copied()).map(|name| format!(" Did you mean {name:?}?"));
+        let hint =
+            closest_spelling(root, roots.iter().copied()).map(|name| format!(" Did you mean {name:?}?"));
         let message = format!(
             "No Queue without a parent is named {root:?}.{} Create it, or correct spec.root.",
             hint.unwrap_or_default()

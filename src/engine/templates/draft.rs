@@ -1,96 +1,68 @@
 //! A tree that can still grow.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use crate::api::{AutoCreate, Kind, MAX_LEVELS, MAX_QUEUES, Queue, Reason, rules};
+use crate::api::{AutoCreate, Kind, MAX_LEVELS, MAX_QUEUES, Reason, rules};
 use crate::engine::auto_name::{self, StoredChild, StoredChildren};
-use crate::engine::tree::Attached;
-use crate::engine::{AutoCreated, Finding, Node, ROOT, TemplateKind};
+use crate::engine::{AutoCreated, Node, ROOT, TemplateKind};
 
 pub struct Draft<'a> {
-    /// The declared queues come first.
-    pub entries: Vec<Entry<'a>>,
+    /// The declared tree, and after it the auto-created queues, which are not among `children` yet.
+    pub nodes: Vec<Node>,
+    /// One for each node.
+    pub entries: Vec<Entry>,
+    declared: usize,
     stored: &'a StoredChildren<'a>,
     declared_names: &'a HashSet<&'a str>,
     /// Auto-created entries, by object name.
     added: HashMap<String, usize>,
 }
 
-pub struct Entry<'a> {
-    pub object: Arc<Queue>,
-    pub queue_name: Cow<'a, str>,
-    pub is_auto: bool,
-    /// The nearest declared queue with `autoCreate`, itself included.
-    pub owner: Option<usize>,
-    /// The root's is 1.
-    pub depth: usize,
-    pub namespace: Option<&'a str>,
+#[derive(Default)]
+pub struct Entry {
     pub idle_since: Option<Timestamp>,
-    parent: Option<usize>,
-    /// In order of queue name.
-    declared_children: Vec<usize>,
+    /// The nearest declared queue with `autoCreate`, itself included.
+    owner: Option<usize>,
+    /// The root's is 1.
+    depth: usize,
     auto_children: Vec<usize>,
     /// On an owner, its auto-created descendants.
     created: usize,
-    finding: Option<Finding>,
 }
 
-impl<'a> Entry<'a> {
-    fn new(object: Arc<Queue>, queue_name: Cow<'a, str>, parent: Option<usize>, entries: &[Self]) -> Self {
-        Self {
-            object,
-            queue_name,
-            is_auto: false,
-            owner: parent.and_then(|parent| entries[parent].owner),
-            depth: parent.map_or(1, |parent| entries[parent].depth + 1),
-            namespace: None,
-            idle_since: None,
-            parent,
-            declared_children: Vec::new(),
-            auto_children: Vec::new(),
-            created: 0,
-            finding: None,
-        }
-    }
-
-    pub fn auto_create(&self) -> Option<&AutoCreate> {
-        self.object.spec.auto_create.as_deref().filter(|_| !self.is_auto)
+impl Entry {
+    fn below(parent: Option<&Self>) -> Self {
+        let (owner, depth) = parent.map_or((None, 0), |parent| (parent.owner, parent.depth));
+        Self { owner, depth: depth + 1, ..Self::default() }
     }
 }
 
 impl<'a> Draft<'a> {
     pub fn new(
-        declared: Vec<Attached<'a>>,
+        nodes: Vec<Node>,
         stored: &'a StoredChildren<'a>,
         declared_names: &'a HashSet<&'a str>,
     ) -> Self {
-        let mut entries: Vec<Entry<'a>> = Vec::with_capacity(declared.len());
-        for (index, Attached { object, queue_name, parent, finding }) in declared.into_iter().enumerate() {
-            let mut entry = Entry::new(Arc::clone(object), queue_name.into(), parent, &entries);
-            entry.finding = finding;
-            if entry.auto_create().is_some() {
-                entry.owner = Some(index);
-            }
-            entries.push(entry);
-            if let Some(parent) = parent {
-                entries[parent].declared_children.push(index);
-            }
+        let mut entries: Vec<Entry> = Vec::with_capacity(nodes.len());
+        for (id, node) in nodes.iter().enumerate() {
+            let entry = Entry::below(node.parent.map(|parent| &entries[parent]));
+            entries.push(Entry { owner: node.auto_create().map(|_| id).or(entry.owner), ..entry });
         }
-        Self { entries, stored, declared_names, added: HashMap::default() }
+        Self { declared: nodes.len(), nodes, entries, stored, declared_names, added: HashMap::default() }
+    }
+
+    pub fn is_auto(&self, entry: usize) -> bool {
+        entry >= self.declared
     }
 
     /// Follows `path` through declared queues. Returns the last one, and the part of the path beyond it.
     pub fn descend<'p, S: AsRef<str>>(&self, mut entry: usize, mut path: &'p [S]) -> (usize, &'p [S]) {
         while let Some((segment, rest)) = path.split_first() {
-            let children = &self.entries[entry].declared_children;
-            let found =
-                children.binary_search_by(|&child| (*self.entries[child].queue_name).cmp(segment.as_ref()));
-            let Ok(found) = found else { break };
-            (entry, path) = (children[found], rest);
+            let Some(child) = self.nodes[entry].child(segment.as_ref(), &self.nodes) else { break };
+            (entry, path) = (child, rest);
         }
         (entry, path)
     }
@@ -98,12 +70,12 @@ impl<'a> Draft<'a> {
     /// The owner's spec, if load below this queue makes children. That holds below a declared queue too, as it may
     /// have taken over an auto-created parent.
     pub fn on_demand(&self, entry: usize) -> Option<&AutoCreate> {
-        self.entries[self.entries[entry].owner?].auto_create().filter(|spec| spec.on_demand)
+        self.nodes[self.entries[entry].owner?].auto_create().filter(|spec| spec.on_demand)
     }
 
     /// The stored children along a path below a declared queue, as far as they go.
     pub fn stored_along<S: AsRef<str>>(&self, from: usize, path: &[S]) -> Vec<&'a StoredChild<'a>> {
-        let mut parent = self.entries[from].object.name();
+        let mut parent = self.nodes[from].name();
         let step = |segment: &S| {
             let child = self.stored.get(auto_name::object_name(parent, segment.as_ref()).as_str())?;
             parent = child.object.name();
@@ -118,8 +90,9 @@ impl<'a> Draft<'a> {
         while let Some(child) = missing.first().and_then(|segment| self.auto_child(entry, segment.as_ref())) {
             (entry, missing) = (child, &missing[1..]);
         }
-        let owner = &self.entries[self.entries[entry].owner?];
-        let (spec, depth) = (owner.auto_create()?, self.entries[entry].depth + missing.len());
+        let owner = self.entries[entry].owner?;
+        let (spec, owner) = (self.nodes[owner].auto_create()?, &self.entries[owner]);
+        let depth = self.entries[entry].depth + missing.len();
         let fits =
             owner.created + missing.len() <= spec.max_queues() && depth - owner.depth <= spec.max_depth();
         if !missing.is_empty()
@@ -132,10 +105,10 @@ impl<'a> Draft<'a> {
 
     /// Adds one child whatever its owner's limits are, though not past the limits of a tree.
     pub fn add(&mut self, parent: usize, queue_name: &str, is_on_demand: bool) -> Option<usize> {
-        let parent_name = self.entries[parent].object.name();
+        let parent_name = self.nodes[parent].name();
         let name = auto_name::object_name(parent_name, queue_name);
         if let Some(&existing) = self.added.get(&name) {
-            return (self.entries[existing].queue_name == queue_name).then_some(existing);
+            return (self.nodes[existing].queue_name() == queue_name).then_some(existing);
         }
         let is_full = self.entries.len() >= MAX_QUEUES || self.entries[parent].depth >= MAX_LEVELS;
         if is_full || self.declared_names.contains(name.as_str()) {
@@ -145,83 +118,68 @@ impl<'a> Draft<'a> {
             Some(stored) => Arc::clone(stored.object),
             None => Arc::new(auto_name::new_object(name.clone(), parent_name, queue_name, is_on_demand)),
         };
-        let finding = (object.spec != auto_name::spec(parent_name, queue_name)).then(|| Finding {
-            reason: Reason::EditIgnored,
-            message: format!(
+        let mut node = Node::new(object, queue_name, Some(parent), &self.nodes);
+        if node.object.spec != auto_name::spec(parent_name, queue_name) {
+            node.report(Reason::EditIgnored, || format!(
                 "This queue is auto-created, so edits to its spec are ignored. Change the template, or declare a Queue \
                  with parent {parent_name:?} and queueName {queue_name:?} to take over."
-            ),
-        });
-        let entry = Entry::new(object, queue_name.to_owned().into(), Some(parent), &self.entries);
-        let index = self.entries.len();
+            ));
+        }
+        let (index, entry) = (self.nodes.len(), Entry::below(Some(&self.entries[parent])));
         if let Some(owner) = entry.owner {
             self.entries[owner].created += 1;
         }
-        self.entries.push(Entry { is_auto: true, finding, ..entry });
+        self.nodes.push(node);
+        self.entries.push(entry);
         self.entries[parent].auto_children.push(index);
         self.added.insert(name, index);
         Some(index)
     }
 
     fn auto_child(&self, parent: usize, queue_name: &str) -> Option<usize> {
-        let name = auto_name::object_name(self.entries[parent].object.name(), queue_name);
-        self.added.get(&name).copied().filter(|&child| self.entries[child].queue_name == queue_name)
+        let name = auto_name::object_name(self.nodes[parent].name(), queue_name);
+        self.added.get(&name).copied().filter(|&child| self.nodes[child].queue_name() == queue_name)
     }
 
-    /// Lays the entries out as [`Tree::nodes`](crate::engine::Tree::nodes).
+    /// Lays the nodes out as [`Tree::nodes`](crate::engine::Tree::nodes).
     pub fn finish(mut self) -> Vec<Node> {
-        let mut nodes: Vec<Node> = Vec::with_capacity(self.entries.len());
-        let mut order = vec![(ROOT, None)];
-        while let Some(&(index, parent)) = order.get(nodes.len()) {
-            let entry = &self.entries[index];
-            let first_child = order.len();
-            order.extend(
-                entry
-                    .declared_children
-                    .iter()
-                    .chain(&entry.auto_children)
-                    .map(|&child| (child, Some(nodes.len()))),
-            );
-            if !entry.auto_children.is_empty() {
-                order[first_child..].sort_unstable_by_key(|&(child, _)| &self.entries[child].queue_name);
+        (0..self.nodes.len()).for_each(|index| self.complete(index));
+        let mut order = vec![ROOT];
+        for position in 0..self.nodes.len() {
+            let (index, first_child) = (order[position], order.len());
+            let added = &self.entries[index].auto_children;
+            order.extend(self.nodes[index].children.clone().chain(added.iter().copied()));
+            if !added.is_empty() {
+                order[first_child..].sort_unstable_by_key(|&child| &self.nodes[child].path);
             }
-            let mut node = Node {
-                object: Arc::clone(&entry.object),
-                path: match parent {
-                    Some(parent) => [&nodes[parent].path, ".", &entry.queue_name].concat(),
-                    None => entry.queue_name.to_string(),
-                },
-                parent,
-                children: first_child..order.len(),
-                auto: entry.is_auto.then(|| Box::new(self.auto_created(entry))),
-                namespace: entry.namespace.map(str::to_owned),
-                policy: Default::default(),
-                state: Default::default(),
-                routing_policy: Default::default(),
-                choices_from: None,
-                findings: self.entries[index].finding.take().into_iter().collect(),
-            };
-            let entry = &self.entries[index];
-            if let Some(limit) =
-                entry.auto_create().map(AutoCreate::max_queues).filter(|&limit| entry.created >= limit)
-            {
-                node.report(Reason::NoRoomForTemplate, || {
-                    format!("It has reached autoCreate.maxQueues ({limit}), so no more children are made. Raise the limit.")
-                });
-            }
-            nodes.push(node);
+            self.nodes[index].children = first_child..order.len();
+            order[first_child..].iter().for_each(|&child| self.nodes[child].parent = Some(position));
         }
-        nodes
+        let mut nodes: Vec<Option<Node>> = self.nodes.into_iter().map(Some).collect();
+        order.into_iter().filter_map(|index| nodes[index].take()).collect()
     }
 
-    fn auto_created(&self, entry: &Entry<'a>) -> AutoCreated {
-        let template = match entry {
-            _ if !entry.auto_children.is_empty() => TemplateKind::Parent,
-            _ if entry.parent == entry.owner => TemplateKind::Leaf,
-            _ => TemplateKind::Nested,
-        };
-        // A busy child outlives its owner's `autoCreate`. The root then has none either, so defaults apply.
-        let owner = Arc::clone(&self.entries[entry.owner.unwrap_or(ROOT)].object);
-        AutoCreated { owner, template, idle_since: entry.idle_since }
+    /// Sets what is known only once all children have been added.
+    fn complete(&mut self, index: usize) {
+        let entry = &self.entries[index];
+        if self.is_auto(index) {
+            let template = match entry {
+                _ if !entry.auto_children.is_empty() => TemplateKind::Parent,
+                _ if self.nodes[index].parent == entry.owner => TemplateKind::Leaf,
+                _ => TemplateKind::Nested,
+            };
+            // A busy child outlives its owner's `autoCreate`. The root then has none either, so defaults apply.
+            let owner = Arc::clone(&self.nodes[entry.owner.unwrap_or(ROOT)].object);
+            self.nodes[index].auto =
+                Some(Box::new(AutoCreated { owner, template, idle_since: entry.idle_since }));
+        }
+        let node = &mut self.nodes[index];
+        if let Some(limit) =
+            node.auto_create().map(AutoCreate::max_queues).filter(|&limit| entry.created >= limit)
+        {
+            node.report(Reason::NoRoomForTemplate, || {
+                format!("It has reached autoCreate.maxQueues ({limit}), so no more children are made. Raise the limit.")
+            });
+        }
     }
 }

@@ -8,28 +8,29 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::auto_name::{StoredChild, StoredChildren};
-use super::tree::Attached;
-use super::{Detached, Finding, Member, Plan, Snapshot, Tree};
+use super::{Detached, Finding, Member, Node, Plan, Snapshot, Tree};
 use crate::api::{Kind, MAX_LEVELS, Reason};
 use draft::Draft;
 
 pub fn expand(
-    trees: Vec<Vec<Attached<'_>>>,
+    trees: Vec<Vec<Node>>,
     members: Vec<Vec<Member>>,
     stored: &StoredChildren<'_>,
     snapshot: &Snapshot,
 ) -> Vec<Tree> {
     let may_have_children =
-        !stored.is_empty() || snapshot.queues.iter().any(|queue| queue.spec.auto_create.is_some());
+        !stored.is_empty() || trees.iter().flatten().any(|node| node.auto_create().is_some());
     let names = snapshot.queues.iter().filter(|_| may_have_children).map(|queue| queue.name());
     let declared_names: HashSet<&str> = names.filter(|name| !stored.contains_key(name)).collect();
     let by_parent = sources::by_parent(stored);
-    let expand_one = |(declared, members): (Vec<Attached<'_>>, Vec<Member>)| {
-        let mut draft = Draft::new(declared, stored, &declared_names);
-        let next_expiry =
-            may_have_children.then(|| sources::add_children(&mut draft, &by_parent, &members, snapshot));
-        let nodes = draft.finish();
-        Tree { nodes, members, partitions: Vec::new(), held: [].into(), next_expiry: next_expiry.flatten() }
+    let expand_one = |(mut nodes, members): (Vec<Node>, Vec<Member>)| {
+        let mut next_expiry = None;
+        if may_have_children {
+            let mut draft = Draft::new(nodes, stored, &declared_names);
+            next_expiry = sources::add_children(&mut draft, &by_parent, &members, snapshot);
+            nodes = draft.finish();
+        }
+        Tree { nodes, members, partitions: Vec::new(), held: [].into(), next_expiry }
     };
     trees.into_iter().zip(members).map(expand_one).collect()
 }

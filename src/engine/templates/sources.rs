@@ -50,18 +50,16 @@ pub fn add_children<'a>(
 ) -> Option<Timestamp> {
     let mut wishes = Vec::new();
     let mut next_expiry = None;
-    for (below, entry) in draft.entries.iter().enumerate() {
+    for (below, node) in draft.nodes.iter().enumerate() {
         let mut wish = |path, source| wishes.push(Wish { below, path, source });
-        if let Some(spec) = entry.auto_create() {
+        if let Some(spec) = node.auto_create() {
             spec.names.iter().for_each(|name| wish(vec![escape(name).into()], Source::Name));
             for (namespace, path) in namespace_paths(spec, &snapshot.namespaces) {
                 wish(path, Source::Namespace(&namespace.name));
             }
         }
         if let Some(spec) = draft.on_demand(below) {
-            for (child, path) in
-                descendants(stored, entry.object.name()).filter(|(child, _)| child.is_on_demand())
-            {
+            for (child, path) in descendants(stored, node.name()).filter(|(child, _)| child.is_on_demand()) {
                 if let Some((since, expiry)) = idle_time(&child, spec, members, snapshot.now) {
                     wish(path, Source::Idle(since));
                     next_expiry = next_expiry.into_iter().chain(expiry).min();
@@ -142,8 +140,7 @@ fn follow_load<'a>(draft: &mut Draft<'a>, members: &[Member], wishes: &mut Vec<W
     let mut busy = HashSet::default();
     for path in paths {
         let segments: Vec<&str> = path.splitn(MAX_LEVELS + 1, '.').collect();
-        let Some((_, segments)) =
-            segments.split_first().filter(|(root, _)| **root == draft.entries[ROOT].queue_name)
+        let Some((_, segments)) = segments.split_first().filter(|(root, _)| **root == draft.nodes[ROOT].path)
         else {
             continue;
         };
@@ -188,11 +185,10 @@ fn grant<'a>(draft: &mut Draft<'a>, wishes: Vec<Wish<'a>>, busy: &HashSet<usize>
             _ => _ = sourced.insert(entry),
         }
         if let Source::Namespace(namespace) = source {
-            draft.entries[entry].namespace = Some(namespace);
+            draft.nodes[entry].namespace = Some(namespace.to_owned());
         }
     }
     for (index, since) in idle {
-        let entry = &mut draft.entries[index];
-        entry.idle_since = since.filter(|_| entry.is_auto && !sourced.contains(&index));
+        draft.entries[index].idle_since = since.filter(|_| draft.is_auto(index) && !sourced.contains(&index));
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Links, Place};
-use crate::api::{Kind, MAX_LEVELS, MAX_QUEUES, Queue, Reason};
+use crate::api::{Kind, MAX_LEVELS, MAX_QUEUES, Queue, Reason, closest_spelling};
 use crate::engine::Finding;
 
 /// With more missing parents than this, none gets a suggestion: each one costs a scan of all names.
@@ -27,15 +27,6 @@ pub enum Fault {
     },
 }
 
-/// The candidate that `typed` is most likely a slip for.
-pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
-    let allowed = (typed.len() / 3).clamp(1, 4);
-    let close = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(typed.len()) <= allowed);
-    let scored = close.map(|candidate| (strsim::osa_distance(&typed, &candidate.to_lowercase()), candidate));
-    scored.filter(|(distance, _)| *distance <= allowed).min().map(|(_, candidate)| candidate)
-}
-
 pub struct Explainer<'a> {
     queues: &'a [&'a Arc<Queue>],
     places: &'a [Place<'a>],
@@ -53,7 +44,7 @@ impl<'a> Explainer<'a> {
             // People write a path or a queue name where an object's name belongs.
             let is_named =
                 |&index: &usize| parent.rsplit('.').next() == Some(&places[index].queue_name.to_lowercase());
-            let by_spelling = nearest(parent, others().map(|index| queues[index].name()));
+            let by_spelling = closest_spelling(parent, others().map(|index| queues[index].name()));
             Some((
                 parent,
                 by_spelling.or_else(|| others().filter(is_named).map(|index| queues[index].name()).min())?,
@@ -72,11 +63,7 @@ impl<'a> Explainer<'a> {
         let parent = parent.unwrap_or_default();
         let (reason, message) = match self.links.faults[index]? {
             Fault::Unreadable => {
-                let cause = self.queues[index].spec.unreadable.as_deref().unwrap_or_default();
-                (
-                    Reason::Unreadable,
-                    format!("The stored spec cannot be decoded: {cause}. Apply a valid one."),
-                )
+                return self.queues[index].spec.unreadable.as_deref().map(Finding::unreadable);
             }
             Fault::NoParent => {
                 let way_out = match self.suggestions.iter().find(|(missing, _)| *missing == parent) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Fault, Place};
+use super::{Fault, Place, SortKey};
 use crate::api::{Kind, MAX_LEVELS, MAX_QUEUES, Queue};
 
 /// Queues are named by their positions in the input. Each is in one tree or has a fault.
@@ -13,56 +13,92 @@ pub struct Links {
     pub faults: Vec<Option<Fault>>,
     /// Ordered by the root's name; each is breadth first.
     pub trees: Vec<Vec<usize>>,
+    /// How many of each queue's children are in its tree.
+    pub attached_children: Vec<usize>,
+}
+
+/// A queue that names a parent.
+#[derive(Clone, Copy)]
+struct Child<'a> {
+    /// The same number for all that name the same parent.
+    family: usize,
+    name: SortKey<'a>,
+    index: usize,
 }
 
 impl Links {
-    pub fn new(queues: &[&Arc<Queue>], by_name: &HashMap<&str, usize>, places: &[Place<'_>]) -> Self {
-        let parents: Vec<_> = places.iter().map(|place| by_name.get(place.parent?).copied()).collect();
-        let mut links = Self { parents, faults: vec![None; queues.len()], trees: Vec::new() };
-        let mut children = vec![Vec::new(); queues.len()];
-        let mut roots = Vec::new();
-        for (index, queue) in queues.iter().enumerate() {
-            match (places[index].parent, links.parents[index]) {
-                _ if queue.spec.unreadable.is_some() => links.faults[index] = Some(Fault::Unreadable),
-                (None, _) => roots.push(index),
-                (Some(_), None) => links.faults[index] = Some(Fault::NoParent),
-                (Some(_), Some(parent)) => children[parent].push(index),
+    pub fn new(queues: &[&Arc<Queue>], places: &[Place<'_>]) -> Self {
+        let mut links = Self {
+            parents: vec![None; queues.len()],
+            faults: vec![None; queues.len()],
+            trees: Vec::new(),
+            attached_children: vec![0; queues.len()],
+        };
+        let (mut families, mut roots) = (HashMap::<&str, usize>::default(), Vec::new());
+        let mut children = Vec::with_capacity(queues.len());
+        for (index, place) in places.iter().enumerate() {
+            let next = families.len();
+            match place.parent.map(|parent| *families.entry(parent).or_insert(next)) {
+                Some(family) => children.push(Child { family, name: SortKey::new(place.queue_name), index }),
+                // An unreadable spec has no fields.
+                None if queues[index].spec.unreadable.is_some() => {
+                    links.faults[index] = Some(Fault::Unreadable)
+                }
+                None => roots.push(index),
             }
         }
-        for siblings in &mut children {
-            links.settle_names(siblings, queues, places);
+        let mut heads = vec![None; families.len()];
+        for (index, queue) in queues.iter().enumerate() {
+            families.get(queue.name()).into_iter().for_each(|&family| heads[family] = Some(index));
+        }
+        children.retain(|&Child { family, index, .. }| {
+            links.parents[index] = heads[family];
+            links.faults[index] = heads[family].is_none().then_some(Fault::NoParent);
+            heads[family].is_some()
+        });
+        links.settle_names(&mut children, queues, places);
+
+        let mut below: Vec<&[Child<'_>]> = vec![&[]; queues.len()];
+        for family in children.chunk_by(|a, b| a.family == b.family) {
+            heads[family[0].family].into_iter().for_each(|head| below[head] = family);
         }
         roots.sort_by_key(|&root| queues[root].name());
-        links.trees = roots.into_iter().map(|root| links.grow(root, &children, queues)).collect();
+        links.trees = roots.into_iter().map(|root| links.grow(root, &below, queues)).collect();
         links.explain_the_unreached();
         links
     }
 
     /// Sorts siblings by name. A contested name goes to its holder in status, then the older, then by name.
-    fn settle_names(&mut self, siblings: &mut Vec<usize>, queues: &[&Arc<Queue>], places: &[Place<'_>]) {
-        let rank =
-            |index: usize| (Place::held(queues[index]) != Some(places[index]), queues[index].seniority());
-        let name = |index: usize| places[index].queue_name;
-        siblings.sort_unstable_by(|&a, &b| name(a).cmp(name(b)).then_with(|| rank(a).cmp(&rank(b))));
-        siblings.dedup_by(|&mut loser, &mut holder| {
-            let is_contested = name(loser) == name(holder);
+    fn settle_names<'a>(
+        &mut self,
+        children: &mut Vec<Child<'a>>,
+        queues: &[&Arc<Queue>],
+        places: &[Place<'_>],
+    ) {
+        let path = |child: &Child<'a>| (child.family, child.name);
+        let rank = |&Child { index, .. }: &Child<'_>| {
+            (Place::held(queues[index]) != Some(places[index]), queues[index].seniority())
+        };
+        children.sort_unstable_by(|a, b| path(a).cmp(&path(b)).then_with(|| rank(a).cmp(&rank(b))));
+        children.dedup_by(|loser, holder| {
+            let is_contested = path(loser) == path(holder);
             if is_contested {
-                self.faults[loser] = Some(Fault::NameTaken { holder });
+                self.faults[loser.index] = Some(Fault::NameTaken { holder: holder.index });
             }
             is_contested
         });
     }
 
-    fn grow(&mut self, root: usize, children: &[Vec<usize>], queues: &[&Arc<Queue>]) -> Vec<usize> {
+    fn grow(&mut self, root: usize, children: &[&[Child<'_>]], queues: &[&Arc<Queue>]) -> Vec<usize> {
         let mut tree = vec![root];
         let mut level = 0..1;
         for depth in 1..=MAX_LEVELS {
             for position in level.clone() {
-                let below = &children[tree[position]];
+                let below = children[tree[position]].iter().map(|child| child.index);
                 if depth < MAX_LEVELS {
                     tree.extend(below);
                 } else {
-                    below.iter().for_each(|&child| self.faults[child] = Some(Fault::TooDeep));
+                    below.for_each(|child| self.faults[child] = Some(Fault::TooDeep));
                 }
             }
             level = level.end..tree.len();
@@ -70,6 +106,9 @@ impl Links {
         if tree.len() > MAX_QUEUES {
             self.drop_the_newest(&mut tree, queues);
         }
+        tree.iter()
+            .filter_map(|&index| self.parents[index])
+            .for_each(|parent| self.attached_children[parent] += 1);
         tree
     }
 

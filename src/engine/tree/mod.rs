@@ -5,29 +5,20 @@ mod links;
 
 use std::sync::Arc;
 
-pub use faults::nearest;
 use faults::{Explainer, Fault};
+use foldhash::HashMap;
 use links::Links;
 
-use super::{Detached, Finding};
+use super::{Detached, Finding, Node};
 use crate::api::{Kind, Queue, last_segment};
 
 /// Each round returns edited queues to their old places, which can displace other edited queues.
 const MAX_ROUNDS: usize = 16;
 
-pub struct Forest<'a> {
-    /// Ordered by the root's name. Each is breadth first, with siblings in order of queue name.
-    pub trees: Vec<Vec<Attached<'a>>>,
+pub struct Forest {
+    /// Ordered by the root's name. Each is laid out as [`Tree::nodes`](super::Tree::nodes).
+    pub trees: Vec<Vec<Node>>,
     pub detached: Vec<Detached<Queue>>,
-}
-
-pub struct Attached<'a> {
-    pub object: &'a Arc<Queue>,
-    pub queue_name: &'a str,
-    /// A position in the same tree.
-    pub parent: Option<usize>,
-    /// Why it is not where its spec says.
-    pub finding: Option<Finding>,
 }
 
 /// Where a queue hangs: under which object, and by which name.
@@ -51,11 +42,11 @@ impl<'a> Place<'a> {
     }
 }
 
-pub fn attach<'a>(queues: &[&'a Arc<Queue>]) -> Forest<'a> {
-    let by_name = queues.iter().enumerate().map(|(index, queue)| (queue.name(), index)).collect();
-    let mut places: Vec<Place<'a>> = queues.iter().map(|queue| Place::wanted(queue)).collect();
-    let mut links = Links::new(queues, &by_name, &places);
-    let mut findings: Vec<Option<Finding>> = vec![None; queues.len()];
+pub fn attach(queues: &[&Arc<Queue>]) -> Forest {
+    let mut places: Vec<Place<'_>> = queues.iter().map(|queue| Place::wanted(queue)).collect();
+    let mut links = Links::new(queues, &places);
+    // Why a queue is not where its spec says.
+    let mut findings: HashMap<usize, Finding> = HashMap::default();
     for _ in 0..MAX_ROUNDS {
         let returning = returning(queues, &places, &links);
         if returning.is_empty() {
@@ -64,41 +55,63 @@ pub fn attach<'a>(queues: &[&'a Arc<Queue>]) -> Forest<'a> {
         let explainer = Explainer::new(queues, &places, &links);
         let in_loop = (0..queues.len()).filter(|&index| matches!(links.faults[index], Some(Fault::Cycle)));
         for index in in_loop.chain(returning.iter().map(|(index, _)| *index)) {
-            findings[index] = findings[index].take().or_else(|| explainer.finding(index));
+            let first = findings.remove(&index).or_else(|| explainer.finding(index));
+            findings.extend(first.map(|finding| (index, finding)));
         }
         for (index, held) in returning {
             places[index] = held;
         }
-        links = Links::new(queues, &by_name, &places);
+        links = Links::new(queues, &places);
     }
 
     let explainer = Explainer::new(queues, &places, &links);
-    let mut detached: Vec<_> = (0..queues.len())
-        .filter(|&index| links.faults[index].is_some())
-        .filter_map(|index| {
-            let finding = findings[index].take().or_else(|| explainer.finding(index))?;
-            Some(Detached { object: Arc::clone(queues[index]), finding })
-        })
-        .collect();
-    detached.sort_by(|a, b| a.object.name().cmp(b.object.name()));
+    let detached = (0..queues.len()).filter(|&index| links.faults[index].is_some()).filter_map(|index| {
+        let finding = findings.remove(&index).or_else(|| explainer.finding(index))?;
+        Some((SortKey::new(queues[index].name()), Detached { object: Arc::clone(queues[index]), finding }))
+    });
+    let mut detached: Vec<_> = detached.collect();
+    detached.sort_unstable_by_key(|(name, _)| *name);
+    let detached = detached.into_iter().map(|(_, detached)| detached).collect();
 
-    let mut positions = vec![0; queues.len()];
-    let mut to_attached = |(position, &index): (usize, &usize)| {
-        positions[index] = position;
-        let mut finding = findings[index].take();
-        if let (Some(finding), Some(path)) = (&mut finding, queues[index].stored_path()) {
-            finding.message += &format!(" Until then this queue stays at {path}.");
+    let lay_out = |tree: &Vec<usize>| {
+        let mut nodes: Vec<Node> = Vec::with_capacity(tree.len());
+        let (mut parent, mut first_child) = (0, 1);
+        for &index in tree {
+            // Children stand in the order of their parents.
+            while links.parents[index].is_some_and(|wanted| tree[parent] != wanted) {
+                parent += 1;
+            }
+            let parent = links.parents[index].map(|_| parent);
+            let mut node = Node::new(Arc::clone(queues[index]), places[index].queue_name, parent, &nodes);
+            node.children = first_child..first_child + links.attached_children[index];
+            first_child = node.children.end;
+            node.findings.extend(findings.remove(&index).map(|finding| staying(finding, queues[index])));
+            nodes.push(node);
         }
-        Attached {
-            object: queues[index],
-            queue_name: places[index].queue_name,
-            parent: links.parents[index].map(|parent| positions[parent]),
-            finding,
-        }
+        nodes
     };
-    let trees =
-        links.trees.iter().map(|tree| tree.iter().enumerate().map(&mut to_attached).collect()).collect();
-    Forest { trees, detached }
+    Forest { trees: links.trees.iter().map(lay_out).collect(), detached }
+}
+
+fn staying(mut finding: Finding, queue: &Queue) -> Finding {
+    if let Some(path) = queue.stored_path() {
+        finding.message += &format!(" Until then this queue stays at {path}.");
+    }
+    finding
+}
+
+/// Orders as its text does. Most comparisons end at the head, without a visit to the text, which lies far off in memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct SortKey<'a> {
+    head: u64,
+    text: &'a str,
+}
+
+impl<'a> SortKey<'a> {
+    fn new(text: &'a str) -> Self {
+        let head = std::array::from_fn(|index| text.as_bytes().get(index).copied().unwrap_or(0));
+        Self { head: u64::from_be_bytes(head), text }
+    }
 }
 
 /// Queues that an edit has detached, each with the place where it last was. Those with a fault of their own

@@ -12,13 +12,13 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::Remark;
-use super::figures::{Figure, Measure, rank};
+use super::figures::{Figure, Measure};
 use crate::api::DEFAULT_PARTITION;
 use crate::engine::Plan;
 use crate::units::{Percent, ResourceName};
 use edits::Edit;
-use pairs::Fate;
 pub use pairs::Pair;
+use pairs::{Column, Fate};
 
 /// Serialized, this is `diff -o json`.
 #[derive(Serialize)]
@@ -30,6 +30,8 @@ pub struct Diff<'a> {
     objects: Vec<Edit<'a>>,
     new_findings: Vec<Remark<'a>>,
     resolved_findings: Vec<Remark<'a>>,
+    /// Whether some queue has capacity on neither side, so that changes to its amounts are not counted.
+    compares_shares: bool,
     #[serde(skip)]
     max_loss: Option<Percent>,
     #[serde(skip)]
@@ -40,9 +42,6 @@ pub struct Diff<'a> {
     /// Errors that both sides have. They fail the command as new ones do.
     #[serde(skip)]
     old_errors: Vec<Remark<'a>>,
-    /// Whether some queue has capacity on neither side.
-    #[serde(skip)]
-    compares_shares: bool,
 }
 
 #[skip_serializing_none]
@@ -135,10 +134,15 @@ impl<'a> Diff<'a> {
 
 fn ledgers<'a>(pairs: &[Pair<'a>], max_loss: Option<Percent>) -> Vec<Ledger<'a>> {
     let mut ledgers: BTreeMap<(&str, Measure<'_>), Vec<Change<'_>>> = BTreeMap::new();
+    let (mut last, mut columns) = (None, Vec::new());
     for pair in pairs {
         let Some((tree, id)) = pair.place() else { continue };
-        for (partition, measure) in pair.measures() {
-            let [before, after] = pair.read(partition, measure);
+        // Pairs come tree by tree, so this is seldom worked out anew.
+        if !last.is_some_and(|last: &Pair<'_>| last.has_trees_of(pair)) {
+            (last, columns) = (Some(pair), pair.columns());
+        }
+        for column in &columns {
+            let (Column { partition, measure, .. }, [before, after]) = (*column, pair.read(column));
             if before == after {
                 continue;
             }
@@ -167,7 +171,7 @@ fn ledgers<'a>(pairs: &[Pair<'a>], max_loss: Option<Percent>) -> Vec<Ledger<'a>>
     };
     let mut ledgers: Vec<Ledger<'a>> = ledgers.into_iter().map(ledger).collect();
     ledgers.sort_by_key(|ledger| {
-        (ledger.partition != DEFAULT_PARTITION, ledger.partition, ledger.resource.map(rank))
+        (ledger.partition != DEFAULT_PARTITION, ledger.partition, ledger.resource.map(ResourceName::rank))
     });
     ledgers
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::api::{DEFAULT_PARTITION, Kind, Queue};
-use crate::engine::{NodeId, Plan, Tree};
+use crate::engine::{NodeId, Partition, Plan, Tree};
 use crate::report::figures::Measure;
 
 /// A queue in one plan.
@@ -20,6 +20,14 @@ pub struct Pair<'a> {
     pub after: Option<Side<'a>>,
     pub fate: Fate,
     pub is_edited: bool,
+}
+
+/// One measure of one partition, and where each side has it.
+#[derive(Clone, Copy)]
+pub struct Column<'a> {
+    pub partition: &'a str,
+    pub measure: Measure<'a>,
+    sides: [Option<&'a Partition>; 2],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -103,8 +111,13 @@ impl<'a> Pair<'a> {
         self.places().into_iter().flatten().any(|(tree, _)| tree.has_capacity())
     }
 
+    pub fn has_trees_of(&self, other: &Self) -> bool {
+        let trees = |pair: &Self| pair.places().map(|place| place.map(|(tree, _)| std::ptr::from_ref(tree)));
+        trees(self) == trees(other)
+    }
+
     /// Each partition and resource of either side. Shares are compared only if neither has capacity.
-    pub fn measures(&self) -> Vec<(&'a str, Measure<'a>)> {
+    pub fn columns(&self) -> Vec<Column<'a>> {
         let trees = self.places().into_iter().flatten().map(|(tree, _)| tree);
         let has_capacity = self.has_capacity();
         let mut measures = Vec::new();
@@ -119,16 +132,23 @@ impl<'a> Pair<'a> {
         }
         measures.sort_unstable();
         measures.dedup();
-        measures
+        measures.into_iter().map(|(partition, measure)| self.column(partition, measure)).collect()
+    }
+
+    pub fn column(&self, partition: &'a str, measure: Measure<'a>) -> Column<'a> {
+        // Without capacity, a partition that no spec names has the shares of the default one.
+        let unnamed =
+            |tree: &'a Tree| tree.partition(DEFAULT_PARTITION).filter(|_| measure == Measure::Share);
+        let find = |(tree, _): (&'a Tree, NodeId)| tree.partition(partition).or_else(|| unnamed(tree));
+        Column { partition, measure, sides: self.places().map(|place| place.and_then(find)) }
     }
 
     /// The guarantee and max, before and after.
-    pub fn read(&self, partition: &str, measure: Measure<'_>) -> [(u64, u64); 2] {
-        self.places().map(|place| {
-            let Some((tree, id)) = place else { return (0, 0) };
-            // Without capacity, a partition that no spec names has the shares of the default one.
-            let unnamed = || tree.partition(DEFAULT_PARTITION).filter(|_| measure == Measure::Share);
-            tree.partition(partition).or_else(unnamed).map_or((0, 0), |partition| measure.read(partition, id))
+    pub fn read(&self, column: &Column<'_>) -> [(u64, u64); 2] {
+        let places = self.places();
+        std::array::from_fn(|side| {
+            let found = places[side].zip(column.sides[side]);
+            found.map_or((0, 0), |((_, id), partition)| column.measure.read(partition, id))
         })
     }
 }

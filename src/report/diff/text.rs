@@ -14,10 +14,8 @@ const SHARES_ONLY: &str = "A tree without capacity is compared by share, so chan
                            are not counted. Pass --facts or --capacity.";
 
 impl Diff<'_> {
-    pub fn blocks(&self) -> Vec<Block> {
-        let mut blocks = self.summary();
-        blocks.extend(self.details());
-        blocks
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.summary().into_iter().chain(self.details())
     }
 
     pub fn summary(&self) -> Vec<Block> {
@@ -50,7 +48,8 @@ impl Diff<'_> {
         [Tone::Plain.line(words)].into_iter().chain(caveat).chain(breach).collect()
     }
 
-    pub fn details(&self) -> Vec<Block> {
+    /// Each table of figures is made when its turn comes, as there can be hundreds of large ones.
+    pub fn details(&self) -> impl Iterator<Item = Block> {
         let mut blocks = tree::findings("New errors and warnings", &self.new_findings);
         let columns = vec![
             Content::Name.column("Object"),
@@ -58,13 +57,16 @@ impl Diff<'_> {
             Content::Prose.column("Details"),
         ];
         blocks.extend(Block::section("Objects", columns, self.objects.iter().map(Edit::row).collect()));
-        blocks.extend(self.figures.iter().flat_map(|ledger| ledger.blocks(self.has_several_trees)));
+        let figures = self.figures.iter().flat_map(|ledger| ledger.blocks(self.has_several_trees));
         let rows = self.resolved_findings.iter().map(|remark| {
             vec![tree::object(remark.kind, remark.name).into(), Tone::Good.text(remark.reason.to_string())]
         });
         let columns = vec![Content::Name.column("Object"), Content::Word.column("Reason")];
-        blocks.extend(Block::section("Errors and warnings that go", columns, rows.collect()));
-        blocks
+        blocks.into_iter().chain(figures).chain(Block::section(
+            "Errors and warnings that go",
+            columns,
+            rows.collect(),
+        ))
     }
 }
 

@@ -1,6 +1,7 @@
-//! Why a queue gets what it gets. Every number is the engine's: this only picks them and puts them into words.
+//! Why a queue gets what it gets. The division is the engine's: this only puts its steps into words.
 
 mod arithmetic;
+mod lane;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -158,7 +159,7 @@ impl<'a> Subject<'a> {
     }
 
     fn account(&self, partition: &'a Partition, measure: Measure<'a>) -> Option<Account<'a>> {
-        let lane = arithmetic::Lane { settings: self.settings, partition, measure };
+        let lane = lane::Lane { settings: self.settings, partition, measure };
         let mut levels: Vec<Level<'a>> = self.tree.lineage(self.id).map(|id| lane.level(id)).collect();
         levels.reverse();
         let last = levels.last()?;

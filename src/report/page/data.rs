@@ -104,7 +104,7 @@ impl<'a> Shown<'a, '_> {
     }
 
     fn lane(&self, partition: &'a engine::Partition, measure: Measure<'a>) -> Lane<'a> {
-        let before = |pair: &&Pair<'_>| pair.read(&partition.name, measure)[0].0;
+        let before = |pair: &&Pair<'_>| pair.read(&pair.column(&partition.name, measure))[0].0;
         let lane = Lane {
             name: measure.name(),
             total: crate::units::Percent::SCALE.into(),

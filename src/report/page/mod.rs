@@ -34,7 +34,8 @@ pub fn plan(scope: Scope<'_>, out: &mut impl Write) -> Result<()> {
 
 pub fn diff(new: &Plan, diff: &Diff<'_>, out: &mut impl Write) -> Result<()> {
     let page = Page::new("Changes to queues", Scope::whole(new), Some(diff))?;
-    Page { summary: diff.summary(), details: diff.details(), ..page }.write_into(out)
+    let details = diff.details().map(|block| block.abridged(MAX_ROWS)).collect();
+    Page { summary: diff.summary(), details, ..page }.write_into(out)
 }
 
 impl<'a> Page<'a> {
@@ -48,12 +49,8 @@ impl<'a> Page<'a> {
     }
 
     fn folded_remarks(&self) -> &[Remark<'a>] {
-        first_rows(&self.remarks).get(OPEN_REMARKS..).unwrap_or_default()
+        self.remarks.get(OPEN_REMARKS..self.remarks.len().min(MAX_ROWS)).unwrap_or_default()
     }
-}
-
-fn first_rows<T>(rows: &[T]) -> &[T] {
-    &rows[..rows.len().min(MAX_ROWS)]
 }
 
 impl Tone {

@@ -102,8 +102,7 @@ impl<'a> Goal<'a> {
 
     /// A held family's parent holds what its children leave, so it stands still with them.
     fn is_frozen(&self, node: NodeId) -> bool {
-        let tree = self.target.tree;
-        !tree.held.is_empty() && tree.lineage(node).any(|node| tree.held.contains_key(&node))
+        self.target.tree.is_held(node)
     }
 
     fn want_holders(&mut self, renderer: &Renderer<'_>) -> Claims<'a> {

@@ -1,7 +1,7 @@
 //! A LocalQueue in each namespace that a leaf selects.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
@@ -9,7 +9,7 @@ use super::super::cache::key;
 use super::goal::Goal;
 use super::objects::{Change, Live, LocalQueue, split_key};
 use super::{State, names, render};
-use crate::api::Selector;
+use crate::api::{Operator, Selector};
 use crate::engine::{Namespace, Node, NodeId};
 
 impl<'a> Goal<'a> {
@@ -118,14 +118,22 @@ impl<'a> Index<'a> {
         Self { all, by_label }
     }
 
-    fn select(&self, selector: &Selector) -> Vec<&'a Namespace> {
-        let having = |(key, value): (&String, &String)| {
-            self.by_label.get(&(key.as_str(), value.as_str())).cloned().unwrap_or_default()
+    fn select<'s>(&'s self, selector: &'s Selector) -> Vec<&'a Namespace> {
+        let labels = selector.match_labels.iter().map(|(key, value)| (key, std::slice::from_ref(value)));
+        let lists =
+            selector.match_expressions.iter().filter(|requirement| requirement.operator == Operator::In);
+        let having = |(key, values): (&'s String, &'s [String])| -> Vec<&'s [&'a Namespace]> {
+            let values: BTreeSet<&str> = values.iter().map(String::as_str).collect();
+            let by_label: &'s HashMap<(&'s str, &'s str), _> = &self.by_label;
+            values
+                .into_iter()
+                .filter_map(|value| by_label.get(&(key.as_str(), value)))
+                .map(Vec::as_slice)
+                .collect()
         };
-        let fewest = selector.match_labels.iter().min_by_key(|(key, value)| {
-            self.by_label.get(&(key.as_str(), value.as_str())).map_or(0, Vec::len)
-        });
-        let mut candidates = fewest.map_or_else(|| self.all.clone(), having);
+        let groups = labels.chain(lists.map(|list| (&list.key, list.values.as_slice()))).map(having);
+        let fewest = groups.min_by_key(|groups| groups.iter().map(|group| group.len()).sum::<usize>());
+        let mut candidates = fewest.map_or_else(|| self.all.clone(), |groups| groups.concat());
         candidates.retain(|namespace| selector.matches(&namespace.labels));
         candidates
     }

@@ -2,6 +2,7 @@
 
 use std::hash::Hasher;
 
+use crate::api::slug;
 use crate::engine::Node;
 
 const MAX_LABEL: usize = 63;
@@ -48,12 +49,7 @@ pub fn label(text: &str) -> String {
     }
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(text.as_bytes());
-    let ascii = deunicode::deunicode(text).to_ascii_lowercase();
-    let words: Vec<&str> = ascii.split(|c| !is_plain(c)).filter(|word| !word.is_empty()).collect();
-    let slug: String = words.join("-").chars().take(MAX_LABEL - 9).collect();
-    format!("{}-{:08x}", slug.trim_end_matches('-'), hasher.finish() as u32)
-        .trim_start_matches('-')
-        .to_owned()
+    format!("{}-{:08x}", slug(text, MAX_LABEL - 9), hasher.finish() as u32).trim_start_matches('-').to_owned()
 }
 
 #[cfg(test)]
@@ -71,5 +67,9 @@ mod tests {
         let is_name = rules::matcher(rules::OBJECT_NAME);
         assert!(names.iter().all(|name| is_name(name) && name.len() <= MAX_LABEL), "{names:?}");
         assert!(names.contains("h100") && names.contains("a.b"));
+        assert_eq!(
+            [label("H100"), label("研究"), label("***")],
+            ["h100-ebf8ab22", "yan-jiu-310509ec", "ffb1dc4d"]
+        );
     }
 }

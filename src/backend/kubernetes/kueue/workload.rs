@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 
 use super::super::amounts::{Quantities, amounts, raise};
 use super::super::cache::{Wire, key};
-use super::super::nodes::{Condition, is_true};
+use super::super::conditions::{Condition, is_true};
 use super::objects::{Flavor, Taint};
 use crate::api::{Operator, Requirement};
 use crate::units::Resources;

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::claim::Claim;
 use super::{
-    AM_SHARE, CALCULATOR, Config, DEFAULT_AM_SHARE, DEFAULT_APPLICATIONS, DOMINANT_CALCULATOR,
+    AM_SHARE, CALCULATOR, Config, DEFAULT_AM_SHARE, DEFAULT_MAX_APPLICATIONS, DOMINANT_CALCULATOR,
     LEAF_APPLICATIONS, LEGACY_MODE, MAX_APPLICATIONS, MEMORY_CALCULATOR, Mode, PREFIX, USER_FACTOR,
     USER_SHARE,
 };
@@ -114,12 +114,12 @@ pub fn read(config: &Config) -> Model<'_> {
         am_share: DEFAULT_AM_SHARE,
         user_factor: 1.0,
         user_share: Percent::ALL,
-        applications: DEFAULT_APPLICATIONS,
+        applications: DEFAULT_MAX_APPLICATIONS,
         leaf_applications: None,
     };
     let model = Model {
         mode: Mode::set_in(config).unwrap_or(Mode::Legacy),
-        is_memory_only: config.get(CALCULATOR).is_none_or(|class| class.trim() != DOMINANT_CALCULATOR),
+        is_memory_only: super::is_memory_only(config),
         defaults,
         properties: Config::new(),
         queues: Vec::new(),
@@ -134,7 +134,7 @@ pub fn read(config: &Config) -> Model<'_> {
         said: BTreeSet::new(),
     };
     reader.walk_queues();
-    let globals = reader.sort_keys();
+    let Some(globals) = reader.sort_keys() else { return reader.model };
     reader.read_globals(&globals);
     reader.read_queues();
     for key in std::mem::take(&mut reader.unused) {
@@ -151,7 +151,9 @@ impl<'a> Reader<'a> {
                 AM_SHARE => defaults.am_share = self.am_share(value).unwrap_or(defaults.am_share),
                 USER_FACTOR => defaults.user_factor = self.user_factor(value).unwrap_or(1.0),
                 USER_SHARE => defaults.user_share = self.user_share(value).unwrap_or(Percent::ALL),
-                MAX_APPLICATIONS => defaults.applications = self.count(value).unwrap_or(DEFAULT_APPLICATIONS),
+                MAX_APPLICATIONS => {
+                    defaults.applications = self.count(value).unwrap_or(DEFAULT_MAX_APPLICATIONS)
+                }
                 LEAF_APPLICATIONS => {
                     defaults.leaf_applications = self.count(value).filter(|count| *count > 0)
                 }

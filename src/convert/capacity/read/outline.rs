@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use super::super::claim::Written;
 use super::super::{CAPACITY, LABELS, QUEUES, list, split_label};
 use super::{Keys, Queue, Reader, Value, settings, templates};
-use crate::api::{DEFAULT_PARTITION, MAX_LEVELS, MAX_QUEUES, last_segment, rules};
+use crate::api::{DEFAULT_PARTITION, MAX_LEVELS, MAX_PARTITIONS, MAX_QUEUES, last_segment, rules};
 use crate::convert::{keys, numbers};
 use crate::manifest::Severity;
 
-/// A larger family is not searched for the name that was meant.
+/// How many of a family are searched for the name that was meant.
 const MAX_SUGGESTIONS: usize = 200;
 
 impl<'a> Reader<'a> {
@@ -55,8 +55,8 @@ impl<'a> Reader<'a> {
         names
     }
 
-    /// Hands each key to its queue, and returns the cluster-wide ones.
-    pub(super) fn sort_keys(&mut self) -> Keys<'a> {
+    /// Hands each key to its queue, and returns the cluster-wide ones. It stops at the first key that goes past a limit.
+    pub(super) fn sort_keys(&mut self) -> Option<Keys<'a>> {
         let mut globals = Keys::new();
         for (key, text) in self.config.iter().filter(|(_, text)| !text.is_empty()) {
             let value = Value { key, text };
@@ -78,9 +78,20 @@ impl<'a> Reader<'a> {
                 continue;
             }
             self.note_names(setting.unwrap_or(own), text);
+            if let Some(message) = self.past_limits() {
+                self.remark(Severity::Error, key, message);
+                return None;
+            }
             self.model.queues[owner].keys.insert(own, value);
         }
-        globals
+        Some(globals)
+    }
+
+    fn past_limits(&self) -> Option<String> {
+        let has_too_many_labels = self.model.labels.len() >= MAX_PARTITIONS;
+        let labels =
+            has_too_many_labels.then(|| format!("goes past the limit of {} node labels", MAX_PARTITIONS - 1));
+        labels.or_else(|| numbers::too_many_resources(&self.extra_resources))
     }
 
     /// Collects the labels and resources that a key names.

@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
         let is_leaf = queue.children.is_empty() && creation.is_none();
         let role = Role { parent: queue.parent, access, defaults: is_leaf.then_some(self.model.defaults) };
         self.model.queues[index].meaning = self.meaning(keys, &role);
-        self.model.queues[index].auto = creation.map(|is_managed| self.auto(index, keys, access, is_managed));
+        self.model.queues[index].auto = creation.map(|creation| self.auto(index, keys, access, creation));
     }
 
     pub(super) fn meaning(&mut self, keys: &Keys<'a>, role: &Role<'_, 'a>) -> Meaning {

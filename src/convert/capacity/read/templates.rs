@@ -2,14 +2,12 @@
 
 use super::super::{
     CAPACITY, FLEXIBLE, FLEXIBLE_DEPTH, FLEXIBLE_QUEUES, LEAF_TEMPLATE, MANAGED, MANAGED_QUEUES,
-    MANAGED_TEMPLATE, PARENT_TEMPLATE, QUEUES, TEMPLATE, split_label,
+    MANAGED_TEMPLATE, PARENT_TEMPLATE, QUEUES, TEMPLATE, split_label, without_label,
 };
 use super::settings::Role;
 use super::{Access, Auto, Defaults, Keys, Meaning, Reader, Value};
-use crate::api::{MAX_LEVELS, MAX_QUEUES};
+use crate::api::{DEFAULT_MAX_DEPTH, DEFAULT_MAX_QUEUES, MAX_LEVELS, MAX_QUEUES};
 use crate::units::Percent;
-
-const DEFAULT_DEPTH: u32 = 2;
 
 /// The key inside a template's key, which may follow wildcards.
 pub fn setting_of(key: &str) -> Option<&str> {
@@ -19,9 +17,15 @@ pub fn setting_of(key: &str) -> Option<&str> {
         .find_map(|kind| key.strip_prefix(kind))
 }
 
+/// YARN's two ways to create children on demand.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Creation {
+    Managed,
+    Flexible,
+}
+
 impl<'a> Reader<'a> {
-    /// Whether a queue that creates children is a managed parent.
-    pub(super) fn creation(&mut self, index: usize, keys: &Keys<'a>) -> Option<bool> {
+    pub(super) fn creation(&mut self, index: usize, keys: &Keys<'a>) -> Option<Creation> {
         let mut is_on = |key: &str| {
             let Some(value) = keys.get(key) else { return false };
             let text = value.text.trim().to_ascii_lowercase();
@@ -42,7 +46,7 @@ impl<'a> Reader<'a> {
                 self.warn(value.key, "is left out: this queue creates no children in that way");
             }
         }
-        (is_managed || is_flexible).then_some(is_managed)
+        is_managed.then_some(Creation::Managed).or(is_flexible.then_some(Creation::Flexible))
     }
 
     pub(super) fn auto(
@@ -50,12 +54,15 @@ impl<'a> Reader<'a> {
         index: usize,
         keys: &Keys<'a>,
         access: &Access<'a>,
-        is_managed: bool,
+        creation: Creation,
     ) -> Auto {
+        let is_managed = creation == Creation::Managed;
         let path = self.model.queues[index].path.clone();
         let max_queues = keys.get(if is_managed { MANAGED_QUEUES } else { FLEXIBLE_QUEUES });
-        let max_queues =
-            max_queues.and_then(|value| self.count(*value)).unwrap_or(1000).min(MAX_QUEUES as u32);
+        let max_queues = max_queues
+            .and_then(|value| self.count(*value))
+            .unwrap_or(DEFAULT_MAX_QUEUES)
+            .min(MAX_QUEUES as u32);
         if is_managed {
             let mut keys = Keys::new();
             self.gather(&format!("{path}.{MANAGED_TEMPLATE}"), &mut keys);
@@ -64,7 +71,7 @@ impl<'a> Reader<'a> {
         }
 
         let global = self.config.get(FLEXIBLE_DEPTH).map(|text| Value { key: FLEXIBLE_DEPTH, text });
-        let global = global.and_then(|value| self.count(value)).unwrap_or(DEFAULT_DEPTH);
+        let global = global.and_then(|value| self.count(value)).unwrap_or(DEFAULT_MAX_DEPTH);
         let max_depth = keys.get(FLEXIBLE_DEPTH).and_then(|value| self.count(*value)).unwrap_or(global);
         // A flexible leaf ignores two of the cluster-wide defaults.
         let defaults = Some(Defaults { am_share: Percent::ALL, user_factor: -1.0, ..self.model.defaults });
@@ -91,9 +98,9 @@ impl<'a> Reader<'a> {
         second: &(Meaning, Meaning),
     ) {
         let path = self.model.queues[index].path.clone();
-        let mut parent = self.flexible_keys(&format!("{path}.*"), PARENT_TEMPLATE, DEFAULT_DEPTH);
+        let mut parent = self.flexible_keys(&format!("{path}.*"), PARENT_TEMPLATE, DEFAULT_MAX_DEPTH);
         parent.retain(|key, _| !leaf_only(key));
-        let leaf = self.flexible_keys(&format!("{path}.*.*"), LEAF_TEMPLATE, DEFAULT_DEPTH);
+        let leaf = self.flexible_keys(&format!("{path}.*.*"), LEAF_TEMPLATE, DEFAULT_MAX_DEPTH);
         if (self.template(index, &parent, access, None), self.template(index, &leaf, access, defaults))
             != *second
         {
@@ -170,6 +177,6 @@ impl<'a> Reader<'a> {
 
 /// A plain template serves leaves too, so on a parent such a key is no mistake.
 fn leaf_only(key: &str) -> bool {
-    let key = split_label(key).map_or(key, |(_, rest)| rest);
+    let key = without_label(key);
     super::settings::FOR_LEAVES.contains(&key) || key.starts_with(super::super::ORDERING)
 }

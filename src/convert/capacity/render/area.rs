@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::super::claim::{Claim, NOTHING, PerResource};
 use crate::api::{DEFAULT_PARTITION, MAX_PARTITIONS, Settings};
 use crate::convert::numbers;
-use crate::convert::outline::Figures;
+use crate::convert::outline::{Figures, Outline};
 use crate::engine::{NodeId, Partition, Resolved, TemplateKind, Tree};
 use crate::units::{Bound, ResourceName};
 
@@ -18,10 +18,12 @@ pub struct Area<'a> {
     pub figures: Option<Figures<'a>>,
     /// What is to be written for each queue. One that is kept out of a label has none.
     pub claims: Vec<Option<Claim>>,
+    /// YARN drops a guarantee that has no memory, so a queue needs 1 MiB for each leaf below it that has one.
+    pub least_memory: Vec<u64>,
 }
 
 /// A label that has no nodes at the moment keeps its keys, unless it is another sub-cluster's.
-pub fn all(tree: &Tree, member: Option<usize>) -> Vec<Area<'_>> {
+pub fn all<'a>(tree: &'a Tree, member: Option<usize>, outline: &Outline<'_>) -> Vec<Area<'a>> {
     let of_node = |node: NodeId| {
         let templates = TemplateKind::ALL.map(|kind| kind.resolve(tree.nodes[node].auto_create()).1);
         templates.into_iter().chain([tree.nodes[node].settings()])
@@ -39,7 +41,8 @@ pub fn all(tree: &Tree, member: Option<usize>) -> Vec<Area<'_>> {
         let figures = Figures::new(tree, member, name);
         let shares = settings().flat_map(|it| it.partitions.get(name).into_iter().chain([&it.shares]));
         let resources = numbers::resources(figures.map(|it| it.partition), shares);
-        let mut area = Area { name, resources, partition, figures, claims: Vec::new() };
+        let least_memory = least_memory(tree, outline, figures, &resources);
+        let mut area = Area { name, resources, partition, figures, claims: Vec::new(), least_memory };
         for node in &tree.nodes {
             let is_open = node.parent.is_none_or(|parent| area.claims[parent].is_some());
             area.claims.push(area.claim(node.settings()).filter(|_| is_open));
@@ -47,6 +50,25 @@ pub fn all(tree: &Tree, member: Option<usize>) -> Vec<Area<'_>> {
         area
     };
     [DEFAULT_PARTITION].into_iter().chain(labels).take(2 * MAX_PARTITIONS).map(area).collect()
+}
+
+fn least_memory(
+    tree: &Tree,
+    outline: &Outline<'_>,
+    figures: Option<Figures<'_>>,
+    resources: &[ResourceName],
+) -> Vec<u64> {
+    let has_any = |node: NodeId| {
+        figures.is_some_and(|figures| {
+            resources.iter().any(|resource| figures.guaranteed(node, resource) >= numbers::step(resource))
+        })
+    };
+    let mut least = vec![0; tree.nodes.len()];
+    for (id, node) in tree.nodes.iter().enumerate().rev() {
+        let is_last = has_any(id) && !outline.children(id).any(has_any);
+        least[id] = least[node.children.clone()].iter().sum::<u64>() + u64::from(is_last);
+    }
+    least
 }
 
 impl Area<'_> {

@@ -27,11 +27,11 @@ impl Renderer<'_> {
         let room = match area.claims[parent].as_ref().map(|claim| claim.capacity.get(MEMORY)) {
             Some(Share::Amount(written)) if self.is_absolute => written.amount(MEMORY.unit()),
             Some(Share::Amount(written)) => {
-                written.amount(MEMORY.unit()).min(planned.max(self.least_memory(area, parent)))
+                written.amount(MEMORY.unit()).min(planned.max(area.least_memory[parent]))
             }
             _ => planned,
         };
-        let least: Vec<u64> = children.iter().map(|&child| self.least_memory(area, child)).collect();
+        let least: Vec<u64> = children.iter().map(|&child| area.least_memory[child]).collect();
         let emptied = lend_memory(&mut guarantees, &least, room);
         let claims: Vec<Option<Claim>> = children
             .iter()
@@ -48,16 +48,6 @@ impl Renderer<'_> {
                 format!("in partition {name} it has no memory, so YARN guarantees it nothing"),
             );
         }
-    }
-
-    /// YARN drops a guarantee that has no memory, so a queue needs 1 MiB for each leaf below it that has one.
-    fn least_memory(&self, area: &Area<'_>, node: NodeId) -> u64 {
-        let has = |node: NodeId, resource: &ResourceName| {
-            area.figures.is_some_and(|figures| figures.guaranteed(node, resource) >= numbers::step(resource))
-        };
-        let has_any = |node: &NodeId| area.resources.iter().any(|resource| has(*node, resource));
-        let is_last = |node: &NodeId| !self.outline.children(*node).any(|child| has_any(&child));
-        self.tree.depth_first(node).filter(has_any).filter(is_last).count() as u64
     }
 
     fn exact_claim(&self, area: &Area<'_>, child: NodeId, guarantee: &[u64]) -> Option<Claim> {

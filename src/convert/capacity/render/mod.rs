@@ -60,15 +60,16 @@ pub fn render(
     mode: Mode,
     live: Option<Live<'_>>,
 ) -> Result<Rendered, String> {
+    let outline = Outline::new(tree, member);
     let mut renderer = Renderer {
         tree,
-        outline: Outline::new(tree, member),
+        areas: area::all(tree, member, &outline),
+        outline,
         mode,
         live,
         needs_vector_mode: false,
         is_absolute: false,
         is_memory_only: false,
-        areas: area::all(tree, member),
         config: Config::new(),
         unexpressed: BTreeSet::new(),
     };
@@ -110,7 +111,7 @@ impl Renderer<'_> {
         } else if root.policy == SchedulingPolicy::Drf {
             self.config.entry(CALCULATOR.to_owned()).or_insert_with(|| DOMINANT_CALCULATOR.to_owned());
         }
-        self.is_memory_only = self.config.get(CALCULATOR).is_none_or(|class| class != DOMINANT_CALCULATOR);
+        self.is_memory_only = super::is_memory_only(&self.config);
         if let Some(share) = root.settings().shares.max_am_share.filter(|share| *share != DEFAULT_AM_SHARE) {
             self.config.insert(AM_SHARE.to_owned(), numbers::fraction(share).to_string());
         }
@@ -130,7 +131,7 @@ impl Renderer<'_> {
         let class = live.config.get(CALCULATOR).map(|class| class.trim());
         self.config.extend(class.map(|class| (CALCULATOR.to_owned(), class.to_owned())));
         let is_drf = self.tree.nodes[ROOT].policy == SchedulingPolicy::Drf;
-        if is_drf != (class == Some(DOMINANT_CALCULATOR)) {
+        if is_drf == super::is_memory_only(live.config) {
             let needed = if is_drf { DOMINANT_CALCULATOR } else { super::MEMORY_CALCULATOR };
             self.cannot(ROOT, format!("its schedulingPolicy needs {CALCULATOR}: {needed} in yarn.globalProperties, and a restart of YARN"));
         }

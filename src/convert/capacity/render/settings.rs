@@ -1,8 +1,8 @@
 //! Limits, state, ordering and passed-on keys of one queue or template.
 
 use super::super::{
-    AM_SHARE, Config, DEFAULT_AM_SHARE, DEFAULT_APPLICATIONS, MAX_APPLICATIONS, MAX_RUNNING, ORDERING, STATE,
-    USER_FACTOR, USER_SHARE, ZERO_SUM, in_partition, orders_applications,
+    AM_SHARE, Config, DEFAULT_AM_SHARE, DEFAULT_MAX_APPLICATIONS, MAX_APPLICATIONS, MAX_RUNNING, ORDERING,
+    STATE, USER_FACTOR, USER_SHARE, ZERO_SUM, in_partition, orders_applications,
 };
 use super::Renderer;
 use super::area::Area;
@@ -122,7 +122,7 @@ impl Renderer<'_> {
 
     fn applications(&self) -> u32 {
         let limits = self.tree.nodes[ROOT].settings().limits.unwrap_or_default();
-        limits.max_applications.unwrap_or(DEFAULT_APPLICATIONS)
+        limits.max_applications.unwrap_or(DEFAULT_MAX_APPLICATIONS)
     }
 
     /// For a leaf whose derived limit would be 0, which refuses every application.

@@ -53,8 +53,7 @@ impl Renderer<'_> {
             let fits = self.areas.iter().map(|area| self.fit(area, parent));
             fits.chain([self.legacy_fit(parent)]).max().unwrap_or(Fit::Exact)
         };
-        let is_held = |parent: NodeId| self.tree.lineage(parent).any(|it| self.tree.held.contains_key(&it));
-        let written = parents.iter().filter(|&&parent| self.live.is_none() || !is_held(parent));
+        let written = parents.iter().filter(|&&parent| self.live.is_none() || !self.tree.is_held(parent));
         let fits: Vec<(NodeId, Fit)> = written.map(|&parent| (parent, fit(parent))).collect();
         // Amounts would stop YARN from creating queues, which is worse than a guarantee that is a little off.
         let must_change = |&(parent, fit): &(NodeId, Fit)| {
@@ -113,7 +112,7 @@ impl Renderer<'_> {
 
     pub(super) fn is_legacy_spelling(&self, area: &Area<'_>, claim: &Claim) -> bool {
         if !self.is_absolute {
-            return claim.capacity.uniform().is_some() && claim.max.uniform().is_some();
+            return claim.is_uniform();
         }
         let is_amount = |resource: &ResourceName| {
             let share = claim.capacity.get(resource);
@@ -160,10 +159,8 @@ impl Renderer<'_> {
                 .map(floor)
                 .any(|floor| matches!(floor, Bound::Amount(_)) && !floor.is_zero())
         };
-        let is_uniform = |(_, claim): (NodeId, &Claim)| {
-            claim.capacity.uniform().is_some() && claim.max.uniform().is_some()
-        };
-        let partition = area.partition.filter(|_| self.family(area, parent).all(is_uniform));
+        let partition =
+            area.partition.filter(|_| self.family(area, parent).all(|(_, claim)| claim.is_uniform()));
         !self.outline.children(parent).any(has_floor)
             && partition.is_none_or(|partition| {
                 self.agrees(area, parent, &ResourceName::MEMORY, |node| partition.fractions[node], false, 1e4)

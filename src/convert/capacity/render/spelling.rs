@@ -48,11 +48,11 @@ impl Renderer<'_> {
             }
             if self.mode == Mode::Legacy && !self.is_absolute && !has_weight && !children.is_empty() {
                 let is_refused = |area: &Area<'_>| {
-                    let has_all = shares(area).iter().any(|share| !share.is_zero());
+                    let has_any = shares(area).iter().any(|share| !share.is_zero());
                     match area.claims[parent].as_ref().and_then(|claim| claim.capacity.uniform()) {
-                        _ if parent == ROOT => !has_all && !shares(area).is_empty(),
-                        Some(own) if own.is_zero() => has_all,
-                        Some(Share::Percent(_)) => !has_all,
+                        _ if parent == ROOT => !has_any && !shares(area).is_empty(),
+                        Some(own) if own.is_zero() => has_any,
+                        Some(Share::Percent(_)) => !has_any,
                         _ => false,
                     }
                 };

@@ -34,9 +34,8 @@ impl<'a> Renderer<'a> {
 
     /// In legacy mode a template can hold amounts only below a parent that has amounts.
     pub(super) fn template_needs_amounts(&self, node: NodeId) -> bool {
-        let is_uniform = |claim: &Claim| claim.capacity.uniform().is_some() && claim.max.uniform().is_some();
         let spec = self.on_demand(node).filter(|spec| !self.is_absolute && self.is_managed(node, spec));
-        spec.is_some_and(|spec| !self.leaf_claims(spec).iter().all(is_uniform))
+        spec.is_some_and(|spec| !self.leaf_claims(spec).iter().all(Claim::is_uniform))
     }
 
     pub(super) fn write_templates(&mut self, node: NodeId) {

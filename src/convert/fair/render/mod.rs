@@ -1,28 +1,19 @@
 //! One sub-cluster's part of a plan as `fair-scheduler.xml`.
-//!
-//! Weights and their floors stay as they are written. Any other family gets its guarantees as minimums at weight 0,
-//! which YARN grants exactly.
 
+mod max;
+mod shares;
+
+use shares::Encoding;
 use std::collections::BTreeSet;
 
-use super::resources::ALL_VCORES;
-use super::{DEFAULT_AM_SHARE, PLACEMENT, read};
 use crate::api::{DEFAULT_PARTITION, Limits, SchedulingPolicy, Settings, State};
 use crate::convert::capacity::global_properties;
+use crate::convert::fair::{DEFAULT_AM_SHARE, PLACEMENT, read};
 use crate::convert::outline::{Figures, Outline};
 use crate::convert::{Exported, Problems, keys, numbers, xml};
 use crate::engine::{NodeId, ROOT, Resolved, TemplateKind, Tree};
 use crate::manifest::Source;
-use crate::units::{Bound, Percent, ResourceName, Share, Weight};
-
-/// How a family's shares are written.
-#[derive(Clone, Copy, PartialEq)]
-enum Encoding {
-    Weights,
-    /// Percentages that fill their parent are weights.
-    Percentages,
-    Minimums,
-}
+use crate::units::{Percent, ResourceName, Share, Weight};
 
 struct Writer<'a> {
     tree: &'a Tree,
@@ -128,141 +119,6 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn encoding(&self, parent: NodeId) -> Encoding {
-        let share = |child: NodeId| {
-            let mut shares =
-                self.resources.iter().map(|it| resolve(self.tree.nodes[child].settings(), it).capacity.value);
-            shares.next().filter(|first| shares.all(|other| other == *first))
-        };
-        let children = || self.outline.children(parent);
-        let percent =
-            |child: NodeId| if let Some(Share::Percent(it)) = share(child) { Some(it) } else { None };
-        let all_resources = |holds: &dyn Fn(Figures<'_>, &ResourceName) -> bool| {
-            self.figures.is_none_or(|figures| self.resources.iter().all(|resource| holds(figures, resource)))
-        };
-        let floors_fit = |figures: Figures<'_>, resource: &ResourceName| {
-            let floors = children().map(|child| self.floor(child, resource).unwrap_or(0));
-            floors.fold(0, u64::saturating_add) <= figures.guaranteed(parent, resource)
-        };
-        let none_is_capped = |figures: Figures<'_>, resource: &ResourceName| {
-            let asked = |child| {
-                percent(child).map_or(0, |it| it.of_rounded_down(figures.guaranteed(parent, resource)))
-            };
-            children().all(|child| asked(child) <= figures.guaranteed(child, resource))
-        };
-        // YARN's root always divides the whole cluster.
-        let has_cluster = |figures: Figures<'_>, resource: &ResourceName| {
-            figures
-                .partition
-                .resource(resource)
-                .is_none_or(|it| figures.partition.capacity[it] == figures.guaranteed(ROOT, resource))
-        };
-        let sum: Option<u64> =
-            children().map(|child| percent(child).map(|it| u64::from(it.millionths()))).sum();
-        if self.outline.needs_amounts || parent == ROOT && !all_resources(&has_cluster) {
-            Encoding::Minimums
-        } else if children().all(|child| matches!(share(child), Some(Share::Weight(_))))
-            && all_resources(&floors_fit)
-        {
-            Encoding::Weights
-        } else if sum == Some(Percent::SCALE.into()) && all_resources(&none_is_capped) {
-            Encoding::Percentages
-        } else {
-            Encoding::Minimums
-        }
-    }
-
-    /// Held to the queue's maximum, which YARN would raise instead.
-    fn floor(&self, node: NodeId, resource: &ResourceName) -> Result<u64, String> {
-        let queue = &self.tree.nodes[node];
-        let floor = match resolve(queue.settings(), resource).min.value {
-            Bound::Amount(amount) => amount.amount(resource.unit()),
-            Bound::Percent(Percent::ZERO) => 0,
-            Bound::Percent(it) => {
-                it.of_rounded_down(self.figures(node)?.guaranteed(queue.parent.unwrap_or(ROOT), resource))
-            }
-        };
-        Ok(self.figures.map_or(floor, |figures| floor.min(figures.max(node, resource))))
-    }
-
-    fn shares(&mut self, node: NodeId, encoding: Encoding) -> Result<(), String> {
-        let minimum = |resource: &ResourceName| match encoding {
-            Encoding::Weights => self.floor(node, resource),
-            Encoding::Percentages => Ok(0),
-            Encoding::Minimums => Ok(self.figures(node)?.guaranteed(node, resource)),
-        };
-        let minimums = self.resources.iter().map(|it| Ok((it, minimum(it)? / numbers::step(it))));
-        let minimums: Vec<(&ResourceName, u64)> = minimums.collect::<Result<_, String>>()?;
-        let minimums = minimums.iter().any(|(_, amount)| *amount > 0).then(|| pairs(minimums));
-        match (encoding, resolve(self.tree.nodes[node].settings(), &ResourceName::MEMORY).capacity.value) {
-            (Encoding::Weights, Share::Weight(Weight::ONE)) => {}
-            (Encoding::Weights, Share::Weight(weight)) => {
-                self.element("weight", numbers::weight_number(weight))
-            }
-            (Encoding::Percentages, Share::Percent(percent)) => {
-                self.element("weight", numbers::bare(percent))
-            }
-            _ => self.element("weight", 0),
-        }
-        minimums.into_iter().for_each(|minimums| self.element("minResources", minimums));
-        Ok(())
-    }
-
-    /// The maximum of a queue, or of a template, below `parent`. YARN's percentages are of the cluster.
-    fn max(
-        &self,
-        settings: &Settings,
-        parent: Option<NodeId>,
-        node: NodeId,
-    ) -> Result<Option<String>, String> {
-        let is_template = parent == Some(node);
-        let own = |resource: &ResourceName| resolve(settings, resource).max.value;
-        let limited: Vec<&ResourceName> =
-            self.resources.iter().filter(|it| own(it) != Bound::Percent(Percent::ALL)).collect();
-        if self.outline.needs_amounts && !is_template {
-            let figures = self.figures(node)?;
-            return Ok(Some(pairs(
-                self.resources.iter().map(|it| (it, figures.max(node, it) / numbers::step(it))),
-            )));
-        }
-        let of_cluster = |resource: &ResourceName| {
-            let above = parent.into_iter().flat_map(|parent| self.tree.lineage(parent));
-            let bounds = above
-                .map(|it| resolve(self.tree.nodes[it].settings(), resource).max.value)
-                .chain([own(resource)]);
-            let fraction =
-                |bound| if let Bound::Percent(it) = bound { Some(numbers::fraction(it)) } else { None };
-            bounds.map(fraction).product::<Option<f64>>()
-        };
-        let fractions: Option<Vec<_>> =
-            limited.iter().map(|it| Some((*it, percent_of_cluster(of_cluster(it)?)))).collect();
-        let amount = |resource: &'_ ResourceName| match own(resource) {
-            Bound::Amount(amount) => Ok(numbers::in_yarn(resource, amount)),
-            Bound::Percent(it) => {
-                let above =
-                    parent.map(|parent| self.figures(node).map(|figures| figures.max(parent, resource)));
-                let own = above.map_or_else(
-                    || Ok(self.figures(node)?.max(node, resource)),
-                    |above| above.map(|max| it.of_rounded_up(max)),
-                );
-                own.map(|amount| amount / numbers::step(resource))
-            }
-        };
-        Ok(match fractions {
-            _ if limited.is_empty() => None,
-            Some(all) if all.len() == self.resources.len() && all.iter().all(|(_, it)| *it == all[0].1) => {
-                Some(all[0].1.clone())
-            }
-            Some(all) => Some(pairs(all)),
-            None => {
-                let amounts = limited.iter().map(|it| Ok((*it, amount(it)?)));
-                let cpu = ResourceName::CPU;
-                let unlimited = (!limited.contains(&&cpu)).then_some(Ok((&cpu, ALL_VCORES)));
-                Some(pairs(amounts.chain(unlimited).collect::<Result<Vec<_>, String>>()?))
-            }
-        })
-    }
-
     fn template(&mut self, node: NodeId) -> Result<(), String> {
         let Some(spec) = self.tree.nodes[node].auto_create().filter(|spec| spec.on_demand) else {
             return Ok(());
@@ -332,22 +188,4 @@ impl<'a> Writer<'a> {
             self.cannot(ROOT, format!("the FairScheduler has no setting {key}"));
         }
     }
-}
-
-/// An imported 8% below 53% is held as 15.0943% of that, and must come back as 8%.
-fn percent_of_cluster(fraction: f64) -> String {
-    let round = (fraction * 1e3).round() / 1e3;
-    let fraction = if (round - fraction).abs() < 5e-7 { round } else { fraction };
-    format!("{}%", (fraction * 1e10).round() / 1e8)
-}
-
-/// `memory-mb=4096, vcores=4`
-fn pairs<'a>(values: impl IntoIterator<Item = (&'a ResourceName, impl std::fmt::Display)>) -> String {
-    let name =
-        |resource| if resource == &ResourceName::MEMORY { "memory-mb" } else { numbers::yarn_name(resource) };
-    values
-        .into_iter()
-        .map(|(resource, value)| format!("{}={value}", name(resource)))
-        .collect::<Vec<_>>()
-        .join(", ")
 }

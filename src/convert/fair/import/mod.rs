@@ -1,16 +1,19 @@
 //! `fair-scheduler.xml` as specs that say no more than they must.
 
+mod bounds;
+mod values;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::DEFAULT_AM_SHARE;
-use super::read::{self, Queue};
-use super::resources::{Limit, has_unread_number};
 use crate::api::{AutoCreate, Limits, QueueSpec, QueueYarn, SchedulingPolicy, Settings, Shares};
 use crate::convert::drafts::{self, Draft};
+use crate::convert::fair::DEFAULT_AM_SHARE;
+use crate::convert::fair::read::{self, Queue};
+use crate::convert::fair::resources::Limit;
 use crate::convert::xml::Element;
-use crate::convert::{Problems, error, keys, numbers};
+use crate::convert::{Problems, error, numbers};
 use crate::manifest::{Problem, Severity};
-use crate::units::{Bound, Percent, ResourceName, Share, Weight};
+use crate::units::{Percent, ResourceName, Share, Weight};
 
 /// What a queue's children need to know of it.
 #[derive(Clone)]
@@ -35,21 +38,13 @@ struct Importer<'a> {
 
 pub(in crate::convert) fn import(document: &Element, problems: &mut Problems) -> Result<Vec<Draft>, Problem> {
     let allocations = read::read(document, problems)?;
-    let limits = allocations
-        .queues
-        .iter()
-        .flat_map(|queue| &queue.elements)
-        .filter(|(name, _)| name.ends_with("Resources"));
-    let names = limits
-        .filter_map(|(_, element)| Limit::parse(&element.text).ok())
-        .flat_map(|limit| limit.resources());
     let mut importer = Importer {
         problems,
         policy: SchedulingPolicy::Fair,
         am_share: DEFAULT_AM_SHARE,
         max_running: None,
         max: None,
-        extra_resources: names.filter(numbers::is_extra).collect(),
+        extra_resources: extra_resources(&allocations.queues)?,
         notes: BTreeSet::new(),
     };
     importer.read_defaults(&allocations.defaults)?;
@@ -63,7 +58,7 @@ pub(in crate::convert) fn import(document: &Element, problems: &mut Problems) ->
         let mut yarn = QueueYarn { properties: queue.properties(), ..QueueYarn::default() };
         if queue.parent.is_none() {
             settings.shares.max_am_share =
-                Some(importer.am_share).filter(|share| share.millionths() != 100_000);
+                Some(importer.am_share).filter(|share| *share != crate::api::DEFAULT_AM_SHARE);
             yarn.global_properties = allocations.properties.clone();
         }
         settings.yarn = drafts::yarn(yarn);
@@ -78,6 +73,19 @@ pub(in crate::convert) fn import(document: &Element, problems: &mut Problems) ->
         aboves.push(own);
     }
     Ok(drafts)
+}
+
+fn extra_resources(queues: &[Queue<'_>]) -> Result<BTreeSet<ResourceName>, Problem> {
+    let mut extra = BTreeSet::new();
+    let elements = queues.iter().flat_map(|queue| &queue.elements);
+    for (name, element) in elements.filter(|(name, _)| name.ends_with("Resources")) {
+        let named = Limit::parse(&element.text).map(|limit| limit.resources()).unwrap_or_default();
+        extra.extend(named.into_iter().filter(numbers::is_extra));
+        if let Some(excess) = numbers::too_many_resources(&extra) {
+            return Err(error(&element.location, format!("<{name}> {excess}")));
+        }
+    }
+    Ok(extra)
 }
 
 impl<'a> Importer<'a> {
@@ -164,95 +172,6 @@ impl<'a> Importer<'a> {
         self.problems.warn(location, message);
     }
 
-    /// YARN's percentages are of the cluster, and the engine's of the parent's maximum.
-    fn maximums(&mut self, limit: &Limit, element: &Element, own: &mut Above) -> Shares {
-        let mut shares = Shares::default();
-        let (named, rest) = match limit {
-            Limit::Fractions(named, rest) => (named, *rest),
-            Limit::Amounts(amounts) => {
-                for (resource, amount) in amounts {
-                    shares.resources.entry(resource.clone()).or_default().max_capacity =
-                        Some(Bound::Amount(*amount));
-                    own.capped.insert(resource.clone());
-                }
-                return shares;
-            }
-        };
-        // `50% memory, 50% cpu` leaves nothing of other resources, which matters only where the file has some.
-        let is_pair = rest == 0.0 && !named.is_empty();
-        let same = named.values().copied().reduce(|a, b| if a == b { a } else { 1.0 });
-        let others =
-            if is_pair || named.len() == self.extra_resources.len() + 2 { same.unwrap_or(1.0) } else { rest };
-        let relative =
-            |own: f64, above: f64| if own >= above { Percent::ALL } else { numbers::percent(own / above) };
-        let general = relative(others, own.fractions.1);
-        shares.max_capacity = Some(general).filter(|percent| *percent != Percent::ALL);
-
-        let all = named.keys().chain(own.fractions.0.keys()).chain(&own.capped).chain(&self.extra_resources);
-        let (mut is_inexact, mut steps) = (false, Vec::new());
-        for resource in all.cloned().collect::<BTreeSet<_>>() {
-            let above = own.fractions.0.get(&resource).copied().unwrap_or(own.fractions.1);
-            let fraction = named.get(&resource).copied().unwrap_or(rest);
-            let percent = relative(fraction, above);
-            is_inexact |= percent != Percent::ALL && own.capped.contains(&resource);
-            if percent != general {
-                shares.resources.entry(resource.clone()).or_default().max_capacity =
-                    Some(Bound::Percent(percent));
-            }
-            steps.push((fraction, above));
-            own.fractions.0.insert(resource, fraction.min(above));
-        }
-        let is_rounded = |(own, above): (f64, f64)| {
-            own < above && (numbers::fraction(relative(own, above)) * above - own).abs() > 1e-12
-        };
-        if is_rounded((others, own.fractions.1)) || steps.into_iter().any(is_rounded) {
-            let note = "a percentage of the cluster becomes one of the parent's maximum, with four decimals, so it may \
-                        differ from YARN's by up to a millionth of the cluster";
-            self.note(element, note);
-        }
-        own.fractions.1 = own.fractions.1.min(others);
-        if is_inexact {
-            let message = format!(
-                "<{}> is a percentage of the cluster, below a queue whose maximum is an amount. apportion takes it of that \
-                 maximum, which may be less; write an amount instead",
-                element.name
-            );
-            self.problems.warn(&element.location, message);
-        }
-        shares
-    }
-
-    fn minimums(&mut self, element: &'a Element, shares: &mut Shares) {
-        let amounts = match self.limit(element) {
-            Some((Limit::Amounts(amounts), _)) => amounts,
-            Some(_) => {
-                let message = "<minResources> is left out: to YARN a percentage is no minimum. minCapacity can say that";
-                return self.problems.warn(&element.location, message);
-            }
-            None => return,
-        };
-        let mut raised = Vec::new();
-        for (resource, amount) in amounts.into_iter().filter(|(_, amount)| !amount.is_zero()) {
-            let own = shares.resources.entry(resource.clone()).or_default();
-            own.min_capacity = Some(Bound::Amount(amount));
-            if matches!(own.max_capacity, Some(Bound::Amount(max)) if max.amount(resource.unit()) < amount.amount(resource.unit()))
-            {
-                own.max_capacity = own.min_capacity;
-                raised.push(resource.to_string());
-            }
-            let note = "on a cluster too small for the minimums, YARN grants them all, even above a parent's share or a \
-                        percentage maximum; apportion shrinks them to fit";
-            self.note(element, note);
-        }
-        if !raised.is_empty() {
-            let message = format!(
-                "<minResources> is above the maximum of {}, which is raised to it, as YARN does",
-                raised.join(" and ")
-            );
-            self.problems.warn(&element.location, message);
-        }
-    }
-
     /// A parent without children, or with a limit for undeclared ones, is there for those that YARN creates.
     fn auto_create(&mut self, queue: &Queue<'a>, own: &Above) -> Option<Box<AutoCreate>> {
         let element = queue.elements.get("maxChildResources");
@@ -282,72 +201,6 @@ impl<'a> Importer<'a> {
     fn note(&mut self, element: &Element, note: &'static str) {
         if self.notes.insert(note) {
             self.problems.add(Severity::Note, &element.location, note);
-        }
-    }
-
-    fn refuse<T>(&mut self, element: &Element, expected: &str) -> Option<T> {
-        let message = format!("<{}> is {:?}: {expected}", element.name, element.text.trim());
-        self.problems.add(Severity::Error, &element.location, message);
-        None
-    }
-
-    fn limit(&mut self, element: &'a Element) -> Option<(Limit, &'a Element)> {
-        let limit =
-            Limit::parse(&element.text).map_or_else(|expected| self.refuse(element, expected), Some)?;
-        let unread = has_unread_number(&element.text).then(|| {
-            "has a number that nothing reads: only those right before the units of memory and cpu count"
-                .to_owned()
-        });
-        for fault in limit.resources().iter().filter_map(keys::misspelt_resource).chain(unread) {
-            self.problems.warn(&element.location, format!("<{}> {fault}", element.name));
-        }
-        Some((limit, element))
-    }
-
-    fn policy(&mut self, element: &Element) -> SchedulingPolicy {
-        match element.text.trim().rsplit('.').next().unwrap_or_default().to_ascii_lowercase().as_str() {
-            "drf" | "dominantresourcefairnesspolicy" => SchedulingPolicy::Drf,
-            "fair" | "fairsharepolicy" => SchedulingPolicy::Fair,
-            "fifo" | "fifopolicy" => SchedulingPolicy::Fifo,
-            other => {
-                let (text, hint) = (element.text.trim(), keys::hint(other, ["drf", "fair", "fifo"]));
-                let message = format!(
-                    "the policy {text:?} is none of drf, fair and fifo, so the default stands in{hint}"
-                );
-                self.problems.warn(&element.location, message);
-                self.policy
-            }
-        }
-    }
-
-    fn weight(&mut self, element: &Element) -> Option<Weight> {
-        let number = numbers::float(&element.text);
-        let Some(weight) = number.and_then(|number| numbers::weight(number.max(0.0))) else {
-            return self.refuse(element, "it must be a number up to 1000000");
-        };
-        if number != Some(numbers::weight_number(weight)) {
-            self.problems.warn(
-                &element.location,
-                format!("<weight> is rounded to {weight}, as a weight has three decimals and no sign"),
-            );
-        }
-        Some(weight)
-    }
-
-    fn am_share(&mut self, element: &Element) -> Option<Percent> {
-        match numbers::float(&element.text) {
-            Some(-1.0) => Some(Percent::ALL),
-            Some(fraction) if fraction >= 0.0 => Some(numbers::percent(fraction)),
-            _ => self.refuse(element, "it must be a fraction, such as 0.5, or -1 for no limit"),
-        }
-    }
-
-    /// The largest is how YARN writes none.
-    fn count(&mut self, element: &Element) -> Option<u32> {
-        match element.text.trim().parse::<i32>() {
-            Ok(i32::MAX) => None,
-            Ok(count) => Some(count.max(0).unsigned_abs()),
-            Err(_) => self.refuse(element, "it must be a whole number up to 2147483647"),
         }
     }
 }

@@ -1,68 +1,18 @@
-//! The reply of `/scheduler`, from either scheduler. It has some 8 kB for each queue, of which a few figures are kept.
+//! Walks the reply as it streams in. It has some 8 kB for each queue, of which a few figures are kept.
 
-use std::collections::BTreeMap;
-use std::fmt;
-
+use super::{Capacity, Queue, Scheduler, Usage};
+use crate::api::{MAX_LEVELS, MAX_QUEUES, last_segment};
+use crate::backend::yarn::client::Body;
+use crate::backend::yarn::replies::{Amounts, Count, List};
 use anyhow::Context;
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use smol_str::SmolStr;
-
-use super::client::Body;
-use super::replies::{Amounts, Count, List};
-use crate::api::{DEFAULT_PARTITION, Load, MAX_LEVELS, MAX_QUEUES, last_segment};
-use crate::units::Resources;
+use std::collections::BTreeMap;
+use std::fmt;
 
 /// A level of queues is an object in a list in an object.
 const MAX_NESTING: usize = 3 * MAX_LEVELS + 3;
-
-#[derive(Debug, Default)]
-pub struct Scheduler {
-    pub is_fair: bool,
-    /// The total of the default partition.
-    pub capacity: Resources,
-    /// By path.
-    pub queues: BTreeMap<String, Queue>,
-}
-
-#[derive(Debug, Default)]
-pub struct Queue {
-    pub state: RunState,
-    /// Those of its subtree, running or not.
-    pub applications: u64,
-    pub max_applications: u64,
-    pub is_leaf: bool,
-    /// YARN created it for an application, and has no keys for it.
-    pub is_dynamic: bool,
-    pub users: u32,
-    pub usages: Vec<Usage>,
-    pub capacities: Vec<Capacity>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum RunState {
-    #[default]
-    Running,
-    Draining,
-    Stopped,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Usage {
-    partition_name: SmolStr,
-    used: Amounts,
-    pending: Amounts,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Capacity {
-    pub partition_name: SmolStr,
-    pub effective_min_resource: Option<Amounts>,
-    pub effective_max_resource: Option<Amounts>,
-}
 
 impl Scheduler {
     pub fn parse(body: Body) -> anyhow::Result<Self> {
@@ -83,44 +33,6 @@ impl Scheduler {
             scheduler.queues.insert(path, queue);
         }
         Ok(scheduler)
-    }
-
-    /// The load of every leaf that has any. YARN counts users by queue, so each of its partitions has them all.
-    pub fn load(&self) -> Vec<Load> {
-        let mut loads = Vec::new();
-        for (path, queue) in self.queues.iter().filter(|(_, queue)| queue.is_leaf) {
-            let active_users = Some(queue.users).filter(|&users| users > 0);
-            let idle = Load { queue: path.clone(), active_users, ..Load::default() };
-            let is_busy = |usage: &&Usage| !usage.used.0.is_zero() || !usage.pending.0.is_zero();
-            let before = loads.len();
-            loads.extend(
-                queue
-                    .usages
-                    .iter()
-                    .filter(is_busy)
-                    .filter(|usage| usage.partition_name != DEFAULT_PARTITION)
-                    .map(|usage| Load {
-                        partition: Some(usage.partition_name.to_string()).filter(|label| !label.is_empty()),
-                        used: usage.used.0.clone(),
-                        pending: usage.pending.0.clone(),
-                        ..idle.clone()
-                    }),
-            );
-            if loads.len() == before && !idle.is_idle() {
-                loads.push(idle);
-            }
-        }
-        loads
-    }
-}
-
-impl Queue {
-    pub fn capacity(&self, label: &str) -> Option<&Capacity> {
-        self.capacities.iter().find(|capacity| capacity.partition_name == label)
-    }
-
-    pub fn is_drained(&self) -> bool {
-        self.state == RunState::Stopped && self.applications == 0
     }
 }
 
@@ -263,6 +175,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::RunState;
     use super::*;
 
     const TOTAL: &str = r#""capacities": {"queueCapacitiesByPartition": {"partitionName": "",
