@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use reqwest::Method;
 use serde_json::{Value, json};
 
+use crate::Settled;
 use crate::measure::{Start, in_parallel, median, peak_mib, seconds};
 use crate::support::{
     Cluster, Controller, QUEUES, SUB_CLUSTERS, equal, eventually, queue_path, sub_cluster_path,
@@ -17,7 +18,7 @@ pub const SAMPLES: usize = 21;
 
 /// A control plane of its own, with a tree that no controller has seen.
 pub struct Tree {
-    pub cluster: Cluster,
+    cluster: Cluster,
     size: usize,
 }
 
@@ -26,6 +27,14 @@ pub struct LoadedPasses {
     pub first: f64,
     pub later: f64,
     pub peak_mib: f64,
+}
+
+/// The controller's start, and the seconds that a bare client needs for the same statuses.
+pub fn cold_start(size: usize) -> (Start, f64) {
+    let tree = Tree::create(size);
+    let (start, statuses) = (tree.start().1, tree.statuses());
+    drop(tree);
+    (start, Tree::create(size).bare_client(&statuses))
 }
 
 impl Tree {
@@ -46,7 +55,7 @@ impl Tree {
         (controller, start)
     }
 
-    pub fn statuses(&self) -> HashMap<Value, Value> {
+    fn statuses(&self) -> HashMap<Value, Value> {
         self.cluster
             .list(QUEUES)
             .into_iter()
@@ -55,7 +64,7 @@ impl Tree {
     }
 
     /// The floor: the seconds to PUT finished statuses, with no time for listing or computing.
-    pub fn bare_client(&self, statuses: &HashMap<Value, Value>) -> f64 {
+    fn bare_client(&self, statuses: &HashMap<Value, Value>) -> f64 {
         let mut queues = self.cluster.list(QUEUES);
         for queue in &mut queues {
             queue["status"] = statuses[&queue["metadata"]["name"]].clone();
@@ -75,12 +84,20 @@ impl Tree {
         })
     }
 
+    /// Also the milliseconds for one more queue while a backlog is being written.
+    pub fn settled(self) -> (Settled, f64) {
+        let (controller, _) = self.start();
+        let one_more_ms = self.one_more(&controller, false);
+        let restart_writes = self.restart_writes(controller) as f64;
+        (Settled { one_more_ms, restart_writes }, self.one_more(&Controller::start(&self.cluster), true))
+    }
+
     fn add_capacity(&self, extra: usize) {
         self.cluster.patch(&sub_cluster_path("main"), &trees::sub_cluster(self.size * (10 + extra)));
     }
 
     /// The median milliseconds from creating a leaf to seeing it Ready.
-    pub fn one_more(&self, controller: &Controller, during_backlog: bool) -> f64 {
+    fn one_more(&self, controller: &Controller, during_backlog: bool) -> f64 {
         controller.await_rest();
         let backlog = || controller.metric("apportion_write_backlog").unwrap();
         median((0..SAMPLES).map(|sample| {
@@ -101,7 +118,7 @@ impl Tree {
         }))
     }
 
-    pub fn restart_writes(&self, controller: Controller) -> u64 {
+    fn restart_writes(&self, controller: Controller) -> u64 {
         controller.await_rest();
         drop(controller);
         let before = self.cluster.writes("apportion.dev");
@@ -109,11 +126,17 @@ impl Tree {
         writes_in_30_seconds(&self.cluster, "apportion.dev", before)
     }
 
-    /// The engine's median seconds after capacity has grown.
-    pub fn recompute(&self) -> f64 {
-        let (controller, _) = self.start();
-        controller.await_rest();
-        median((1..=SAMPLES).map(|extra| engine_seconds(&controller, || self.add_capacity(extra))))
+    /// The engine's median seconds after capacity has grown: on a standby, where the cores are idle as they are for
+    /// YARN; and on a leader, while the API server takes the statuses of the changes before.
+    pub fn recompute(&self) -> [f64; 2] {
+        drop(self.start());
+        let lease = json!({"metadata": {"name": "apportion"}, "spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}});
+        self.cluster.create("/apis/coordination.k8s.io/v1/namespaces/default/leases", &lease);
+        [&["--leader-elect", "--lease-duration", "1h"][..], &[]].map(|flags| {
+            let controller = Controller::start_with(&self.cluster, &self.cluster.kubeconfig(), flags);
+            eventually("it has a plan", || equal(controller.get("/readyz").0, 200));
+            median((1..=SAMPLES).map(|extra| engine_seconds(&controller, || self.add_capacity(extra))))
+        })
     }
 
     pub fn under_load(&self) -> LoadedPasses {
@@ -121,10 +144,10 @@ impl Tree {
         trees::loaded_sub_clusters(self.size, 20, 0)
             .iter()
             .for_each(|object| self.cluster.create(SUB_CLUSTERS, object));
-        let mut watch = Watch::start(&self.cluster, QUEUES, "Ready");
+        let mut watch = Watch::for_text(&self.cluster, QUEUES, r#""subClusters":{"#.to_owned());
         let controller = Controller::start(&self.cluster);
         let first = engine_seconds(&controller, || {});
-        watch.until(|ready| ready.len() == self.size);
+        watch.until(|sliced| sliced.len() == self.size);
         let fresh = trees::loaded_sub_clusters(self.size, 20, 1);
         let later = median(fresh.iter().take(9).map(|object| {
             engine_seconds(&controller, || {

@@ -5,27 +5,31 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use crate::measure::{figure, peak_mib};
+use crate::measure::{figure, heading, median, peak_mib};
 use crate::support::binary;
 use crate::trees::Shape;
 
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    peak_mib: f64,
-    engine_seconds: f64,
+const PLAN: &str = "plan -f new.yaml -o json --timing";
+const SIZES: [usize; 2] = [10_000, 100_000];
+/// The sizes take turns, so that a slow spell of the machine meets both.
+const ROUNDS: usize = 3;
+const MOST_GROWTH: f64 = 12.0;
+
+pub struct Run {
+    pub seconds: f64,
+    pub peak_mib: f64,
+    pub code: i32,
+    /// The start of standard error.
+    pub said: String,
 }
 
-/// The best of three runs, with the output thrown away.
-fn cost(dir: &Path, arguments: &str) -> Cost {
-    let once = |_| {
-        let (log, began) = (dir.join("log"), Instant::now());
-        let mut command = binary();
-        command
-            .current_dir(dir)
-            .args(arguments.split(' '))
-            .stdout(Stdio::null())
-            .stderr(std::fs::File::create(&log).unwrap());
+impl Run {
+    /// Standard output is thrown away.
+    pub fn new(dir: &Path, arguments: &str) -> Self {
+        let (log, mut command) = (dir.join("log"), binary());
+        command.current_dir(dir).args(arguments.split(' '));
+        command.stdout(Stdio::null()).stderr(std::fs::File::create(&log).unwrap());
+        let began = Instant::now();
         let (mut process, mut peak) = (command.spawn().unwrap(), 0.0);
         let status = loop {
             peak = peak_mib(process.id()).unwrap_or(peak);
@@ -36,21 +40,19 @@ fn cost(dir: &Path, arguments: &str) -> Cost {
         };
         let (seconds, mut said) = (began.elapsed().as_secs_f64(), String::new());
         std::fs::File::open(log).unwrap().take(2000).read_to_string(&mut said).unwrap();
-        assert!(matches!(status.code(), Some(0 | 1)), "{arguments}: {said}");
-        let engine = said.lines().find_map(|line| line.strip_prefix("engine: ")?.parse().ok());
-        Cost { seconds, peak_mib: peak, engine_seconds: engine.unwrap_or(f64::NAN) }
-    };
-    (0..3)
-        .map(once)
-        .reduce(|a, b| Cost {
-            seconds: a.seconds.min(b.seconds),
-            engine_seconds: a.engine_seconds.min(b.engine_seconds),
-            ..a
-        })
-        .unwrap()
-}
+        Self { seconds, peak_mib: peak, code: status.code().unwrap(), said }
+    }
 
-const PLAN: &str = "plan -f new.yaml -o json --timing";
+    fn accepted(dir: &Path, arguments: &str) -> Self {
+        let run = Self::new(dir, arguments);
+        assert!(run.code < 2, "{arguments}: {}", run.said);
+        run
+    }
+
+    fn engine_seconds(&self) -> f64 {
+        self.said.lines().find_map(|line| line.strip_prefix("engine: ")?.parse().ok()).unwrap()
+    }
+}
 
 fn write_manifests(shape: Shape, size: usize) -> tempfile::TempDir {
     let (dir, manifests) = (tempfile::tempdir().unwrap(), shape.manifests(size));
@@ -61,39 +63,37 @@ fn write_manifests(shape: Shape, size: usize) -> tempfile::TempDir {
 }
 
 pub fn plan_to_json(size: usize) -> f64 {
-    cost(write_manifests(Shape::FanOutTen, size).path(), PLAN).seconds
+    let dir = write_manifests(Shape::FanOutTen, size);
+    median((0..11).map(|_| Run::accepted(dir.path(), PLAN).seconds))
+}
+
+/// The two medians, and the one over the other.
+fn cells(rounds: &[[Run; 2]], read: fn(&Run) -> f64) -> String {
+    let [small, large] = [0, 1].map(|size| median(rounds.iter().map(|round| read(&round[size]))));
+    let mark = if large > small * MOST_GROWTH { "**" } else { "" };
+    format!("{}, {} | {mark}{}{mark}", figure(small), figure(large), figure(large / small))
 }
 
 pub fn growth() {
     use Shape::*;
-    println!(
-        "\nFrom 10,000 to 100,000 queues\n\n| shape | work | seconds | growth | MiB | growth |\n|---|---|---|---|---|---|"
-    );
+    heading("From 10,000 to 100,000 queues", &["shape", "work", "seconds", "growth", "MiB", "growth"]);
     for shape in [FanOutTen, OneParent, SixtyFourLevels, OneLoop, ThirtyTwoPartitions, EveryLeafLoaded] {
-        let sizes = [10_000, 100_000];
-        let dirs = sizes.map(|size| write_manifests(shape, size));
-        let row = |work: &str, seconds: [f64; 2], memory: [f64; 2]| {
-            let cells = |[small, large]: [f64; 2]| {
-                if small.is_nan() {
-                    " |".to_owned()
-                } else {
-                    format!("{}, {} | {}", figure(small), figure(large), figure(large / small))
-                }
-            };
-            println!("| {shape:?} | {work} | {} | {} |", cells(seconds), cells(memory));
-        };
+        let dirs = SIZES.map(|size| write_manifests(shape, size));
         let measure = |work: &str, arguments: &str| {
-            let costs = dirs.each_ref().map(|dir| cost(dir.path(), arguments));
-            row(work, costs.map(|cost| cost.seconds), costs.map(|cost| cost.peak_mib));
-            costs
+            let round = |_| dirs.each_ref().map(|dir| Run::accepted(dir.path(), arguments));
+            let rounds: Vec<[Run; 2]> = (0..ROUNDS).map(round).collect();
+            let (seconds, memory) = (cells(&rounds, |run| run.seconds), cells(&rounds, |run| run.peak_mib));
+            println!("| {} | {work} | {seconds} | {memory} |", shape.title());
+            rounds
         };
-        row("the engine", measure("plan", PLAN).map(|cost| cost.engine_seconds), [f64::NAN; 2]);
-        measure("diff", "diff --base old.yaml -f new.yaml");
+        let plans = measure("`plan`", PLAN);
+        println!("| {} | its engine | {} | | |", shape.title(), cells(&plans, Run::engine_seconds));
+        measure("`diff`", "diff --base old.yaml -f new.yaml");
         if [FanOutTen, OneParent, SixtyFourLevels].contains(&shape) {
-            dirs.iter().zip(sizes).for_each(|(dir, size)| {
-                std::fs::write(dir.path().join("yarn.xml"), shape.capacity_scheduler(size)).unwrap()
-            });
-            measure("import", "import yarn.xml");
+            for (dir, size) in dirs.iter().zip(SIZES) {
+                std::fs::write(dir.path().join("yarn.xml"), shape.capacity_scheduler(size)).unwrap();
+            }
+            measure("`import`", "import yarn.xml");
         }
     }
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use crate::Settled;
 use crate::cluster::{SAMPLES, writes_in_30_seconds};
 use crate::manager::{KUEUE, KUEUE_GROUP, Manager};
 use crate::measure::{Start, in_parallel, median, seconds};
@@ -77,6 +78,11 @@ impl Tree {
         Start::of(self.manager.id(), began)
     }
 
+    pub fn settled(mut self) -> Settled {
+        self.start();
+        Settled { one_more_ms: self.one_more(), restart_writes: self.restart_writes() as f64 }
+    }
+
     /// Until three seconds pass without a write.
     fn await_rest(&self) {
         let mut last = None;
@@ -86,7 +92,7 @@ impl Tree {
     }
 
     /// The median milliseconds from creating a ClusterQueue to seeing it Active.
-    pub fn one_more(&self) -> f64 {
+    fn one_more(&self) -> f64 {
         self.await_rest();
         median((0..SAMPLES).map(|sample| {
             std::thread::sleep(Duration::from_millis(500));
@@ -100,7 +106,7 @@ impl Tree {
         }))
     }
 
-    pub fn restart_writes(&mut self) -> u64 {
+    fn restart_writes(&mut self) -> u64 {
         self.await_rest();
         self.manager.stop();
         let before = self.cluster.writes(KUEUE_GROUP);

@@ -1,11 +1,12 @@
 //! Measures the release binary beside real Kueue and a real ResourceManager, and prints Markdown tables.
 //!
-//! Arguments choose parts: `cluster`, `yarn`, `federation`, `growth`, and the optional `large`.
+//! Arguments choose parts: `cluster`, `yarn`, `growth`, `limits`, and the optional `large`.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a failed benchmark panics")]
 
 mod cluster;
 mod files;
 mod kueue;
+mod limits;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/kueue/manager.rs"]
 mod manager;
@@ -19,75 +20,88 @@ mod trees;
 mod watch;
 mod yarn;
 
-use measure::{compare, heading};
+use measure::{COMPARISON, Start, compare, heading, median};
 
 const SMALL: usize = 1_111;
+const MEDIUM: usize = 5_556;
 const LARGE: usize = 11_111;
+/// At the small size, each contestant starts this many times, in turn.
+const ROUNDS: usize = 3;
 
 fn main() {
-    let parts: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
-    let wants = |part: &str| parts.iter().any(|word| word == part) || (parts.is_empty() && part != "large");
-    if wants("cluster") {
-        beside_kueue();
+    let parts: [(&str, fn()); 5] = [
+        ("cluster", beside_kueue),
+        ("yarn", beside_yarn),
+        ("growth", files::growth),
+        ("limits", limits::refusals),
+        ("large", beside_a_large_kueue),
+    ];
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
+    assert!(
+        chosen.iter().all(|word| parts.iter().any(|(name, _)| name == word)),
+        "no such part in {chosen:?}"
+    );
+    for (name, run) in parts {
+        if chosen.iter().any(|word| word == name) || (chosen.is_empty() && name != "large") {
+            run();
+        }
     }
-    if wants("large") {
-        heading("Beside Kueue, at 5,556 queues");
-        let (ours, theirs) = (cluster::Tree::create(5_556).start().1, kueue::Tree::create(5_556).start());
-        compare("cold start, s", ours.seconds, "Kueue", theirs.seconds);
-    }
-    if wants("yarn") || wants("federation") {
-        beside_yarn(wants("yarn"), wants("federation"));
-    }
-    if wants("growth") {
-        files::growth();
-    }
+}
+
+/// What a controller does once its tree is ready.
+struct Settled {
+    one_more_ms: f64,
+    restart_writes: f64,
 }
 
 fn beside_kueue() {
-    heading("On an API server");
-    let mut peer = kueue::Tree::create(SMALL);
-    let (their_start, their_latency, their_writes) = (peer.start(), peer.one_more(), peer.restart_writes());
-    drop(peer);
-
-    for size in [SMALL, LARGE] {
-        let tree = cluster::Tree::create(size);
-        let (controller, start) = tree.start();
-        let statuses = tree.statuses();
-        let (latency, writes) = (tree.one_more(&controller, false), tree.restart_writes(controller));
-        let controller = support::Controller::start(&tree.cluster);
-        let busy_latency = tree.one_more(&controller, true);
-        drop((controller, tree));
-        let floor = cluster::Tree::create(size).bare_client(&statuses);
-
-        if size == SMALL {
-            compare("cold start at 1,111 queues, s", start.seconds, "Kueue", their_start.seconds);
-            compare("its CPU, s", start.cpu_seconds, "Kueue", their_start.cpu_seconds);
-        }
-        compare(&format!("cold start at {size} queues, s"), start.seconds, "a bare client", floor);
-        compare("its peak memory, MiB", start.peak_mib, "Kueue at 1,111", their_start.peak_mib);
-        compare("one more queue, ms", latency, "Kueue at 1,111", their_latency);
-        compare("the same during a backlog, ms", busy_latency, "Kueue at 1,111", their_latency);
-        compare("writes after a restart", writes as f64, "Kueue at 1,111", their_writes as f64);
+    heading("At 1,111 queues", &COMPARISON);
+    let (mut their_starts, mut our_starts, mut floors) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        their_starts.push(kueue::Tree::create(SMALL).start());
+        let (start, floor) = cluster::cold_start(SMALL);
+        our_starts.push(start);
+        floors.push(floor);
     }
+    let (theirs, ours) = (Start::median(&their_starts), Start::median(&our_starts));
+    compare("cold start, s", ours.seconds, "Kueue", theirs.seconds, 4.0);
+    compare("the same", ours.seconds, "a bare client", median(floors), 1.0 / 1.2);
+    compare("its CPU, s", ours.cpu_seconds, "Kueue", theirs.cpu_seconds, 10.0);
+    compare("its peak memory, MiB", ours.peak_mib, "Kueue", theirs.peak_mib, 4.0);
+    let theirs = kueue::Tree::create(SMALL).settled();
+    compare_settled(SMALL, &theirs, 1.0);
+
+    heading("At 11,111 queues", &COMPARISON);
+    let (ours, floor) = cluster::cold_start(LARGE);
+    compare("cold start, s", ours.seconds, "a bare client", floor, 1.0 / 1.2);
+    compare("its peak memory, MiB", ours.peak_mib, "the budget", 150.0, 1.0);
+    compare_settled(LARGE, &theirs, 0.5);
 }
 
-fn beside_yarn(alone: bool, federated: bool) {
-    heading("At 11,111 queues, of which 10,000 are leaves");
-    let theirs = yarn::measure(LARGE);
-    if alone {
-        compare(
-            "recompute after a node joins, s",
-            cluster::Tree::create(LARGE).recompute(),
-            "YARN's updateClusterResource",
-            theirs.recompute,
-        );
-        compare("plan, from YAML to JSON, s", files::plan_to_json(LARGE), "YARN's refresh", theirs.refresh);
-    }
-    if federated {
-        let passes = cluster::Tree::create(LARGE).under_load();
-        let peer = "YARN, one idle cluster";
-        compare("the first pass over 20 loaded sub-clusters, s", passes.first, peer, theirs.recompute);
-        compare("a later pass, s", passes.later, peer, theirs.recompute);
-        compare("the controller's peak memory, MiB", passes.peak_mib, "none", f64::NAN);
-    }
+fn compare_settled(size: usize, theirs: &Settled, target: f64) {
+    let (ours, during_backlog_ms) = cluster::Tree::create(size).settled();
+    let peer = "Kueue at 1,111";
+    compare("one more queue, ms", ours.one_more_ms, peer, theirs.one_more_ms, target);
+    compare("the same during a backlog, ms", during_backlog_ms, peer, theirs.one_more_ms, target);
+    compare("writes after a restart", ours.restart_writes, peer, theirs.restart_writes, f64::MAX);
+}
+
+fn beside_a_large_kueue() {
+    heading("At 5,556 queues", &COMPARISON);
+    let ours = cluster::Tree::create(MEDIUM).start().1;
+    compare("cold start, s", ours.seconds, "Kueue", kueue::Tree::create(MEDIUM).start().seconds, 10.0);
+}
+
+fn beside_yarn() {
+    heading("At 11,111 queues, of which 10,000 are leaves", &COMPARISON);
+    let (theirs, peer) = (yarn::measure(LARGE), "YARN's updateClusterResource");
+    compare("plan, from YAML to JSON, s", files::plan_to_json(LARGE), "YARN's refresh", theirs.refresh, 50.0);
+    let tree = cluster::Tree::create(LARGE);
+    let [idle, busy] = tree.recompute();
+    compare("recompute after a node joins, s", idle, peer, theirs.recompute, 20.0);
+    compare("the same while the API server has both cores busy, s", busy, peer, theirs.recompute, 20.0);
+    let passes = tree.under_load();
+    compare("the first pass over 20 loaded sub-clusters, s", passes.first, peer, theirs.recompute, 0.5);
+    compare("a later one, from the stored slices, s", passes.later, peer, theirs.recompute, 0.5);
+    println!("\nWith those sub-clusters, the controller's peak memory is {:.0} MiB.", passes.peak_mib);
 }

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 /// What it took until every queue was ready.
+#[derive(Clone, Copy)]
 pub struct Start {
     pub seconds: f64,
     pub cpu_seconds: f64,
@@ -10,6 +11,15 @@ pub struct Start {
 }
 
 impl Start {
+    pub fn median(starts: &[Self]) -> Self {
+        let of = |read: fn(&Self) -> f64| median(starts.iter().map(read));
+        Self {
+            seconds: of(|it| it.seconds),
+            cpu_seconds: of(|it| it.cpu_seconds),
+            peak_mib: of(|it| it.peak_mib),
+        }
+    }
+
     pub fn of(process: u32, began: Instant) -> Self {
         let seconds = began.elapsed().as_secs_f64();
         let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
@@ -55,14 +65,18 @@ pub fn in_parallel<T: Sync>(items: &[T], job: impl Fn(&T) + Sync) {
     });
 }
 
-pub fn heading(title: &str) {
-    println!(
-        "\n{title}\n\n| work | apportion | peer | its figure | peer / apportion |\n|---|---|---|---|---|"
-    );
+pub fn heading(title: &str, columns: &[&str]) {
+    println!("\n{title}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
 }
 
-pub fn compare(work: &str, ours: f64, peer: &str, theirs: f64) {
-    println!("| {work} | {} | {peer} | {} | {} |", figure(ours), figure(theirs), figure(theirs / ours));
+pub const COMPARISON: [&str; 6] = ["work", "apportion", "peer", "its figure", "peer / apportion", "target"];
+
+/// A row of [`COMPARISON`]. The target is the least ratio that will do; the largest one asks for none at all.
+pub fn compare(work: &str, ours: f64, peer: &str, theirs: f64, target: f64) {
+    let verdict = if theirs >= ours * target { "met" } else { "**missed**" };
+    let target = if target == f64::MAX { "none".to_owned() } else { figure(target) };
+    let [ours, theirs, ratio] = [ours, theirs, theirs / ours].map(figure);
+    println!("| {work} | {ours} | {peer} | {theirs} | {ratio} | {target}: {verdict} |");
 }
 
 /// To three significant digits.

@@ -25,6 +25,17 @@ pub fn weight(index: usize) -> usize {
 }
 
 impl Shape {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::FanOutTen => "fan-out 10",
+            Self::OneParent => "one parent",
+            Self::SixtyFourLevels => "64 levels",
+            Self::OneLoop => "one loop",
+            Self::ThirtyTwoPartitions => "32 partitions",
+            Self::EveryLeafLoaded => "every leaf loaded",
+        }
+    }
+
     pub fn parent(self, index: usize, size: usize) -> Option<usize> {
         let above = index.checked_sub(1)?;
         Some(match self {

@@ -15,6 +15,10 @@ pub struct Watch {
 
 impl Watch {
     pub fn start(cluster: &Cluster, collection: &str, condition: &str) -> Self {
+        Self::for_text(cluster, collection, format!(r#""status":"True","type":"{condition}""#))
+    }
+
+    pub fn for_text(cluster: &Cluster, collection: &str, sign: String) -> Self {
         let version = cluster.get(&format!("{collection}?limit=1"))["metadata"]["resourceVersion"].take();
         let client = http_client()
             .timeout(Duration::from_secs(1800))
@@ -27,7 +31,7 @@ impl Watch {
             version.as_str().unwrap()
         );
         let events = BufReader::new(client.get(url).bearer_auth(&cluster.token).send().unwrap()).lines();
-        Self { events, sign: format!(r#""status":"True","type":"{condition}""#), ready: HashSet::new() }
+        Self { events, sign, ready: HashSet::new() }
     }
 
     pub fn until(&mut self, is_done: impl Fn(&HashSet<String>) -> bool) {
