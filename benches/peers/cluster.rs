@@ -3,30 +3,24 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::Settled;
-use crate::measure::{Start, in_parallel, median, peak_mib, seconds};
+use crate::measure::{Start, in_parallel, median, seconds};
 use crate::support::{
-    Cluster, Controller, QUEUES, SUB_CLUSTERS, equal, eventually, queue_path, sub_cluster_path,
+    Cluster, Controller, QUEUES, SUB_CLUSTERS, equal, eventually, http_client, queue_path, sub_cluster_path,
 };
 use crate::trees::{self, Shape};
 use crate::watch::Watch;
 
 pub const SAMPLES: usize = 21;
+/// The shortest answer, which the controller asks for too.
+const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 
 /// A control plane of its own, with a tree that no controller has seen.
 pub struct Tree {
-    cluster: Cluster,
-    size: usize,
-}
-
-/// The engine's time in seconds.
-pub struct LoadedPasses {
-    pub first: f64,
-    pub later: f64,
-    pub peak_mib: f64,
+    pub cluster: Cluster,
+    pub size: usize,
 }
 
 /// The controller's start, and the seconds that a bare client needs for the same statuses.
@@ -65,17 +59,21 @@ impl Tree {
 
     /// The floor: the seconds to PUT finished statuses, with no time for listing or computing.
     fn bare_client(&self, statuses: &HashMap<Value, Value>) -> f64 {
-        let mut queues = self.cluster.list(QUEUES);
-        for queue in &mut queues {
+        let request = |mut queue: Value| {
             queue["status"] = statuses[&queue["metadata"]["name"]].clone();
             queue["metadata"].as_object_mut().unwrap().remove("managedFields");
             queue.as_object_mut().unwrap().remove("spec");
-        }
-        let mut watch = Watch::start(&self.cluster, QUEUES, "Ready");
-        let put = |queue: &Value| {
-            let path = queue_path(queue["metadata"]["name"].as_str().unwrap()) + "/status";
-            assert_eq!(self.cluster.request(Method::PUT, &path, Some(queue)).0, 200);
+            let path = queue_path(queue["metadata"]["name"].as_str().unwrap());
+            (format!("{}{path}/status", self.cluster.server), queue.to_string())
         };
+        let queues: Vec<(String, String)> = self.cluster.list(QUEUES).into_iter().map(request).collect();
+        let client = http_client().tls_certs_only(self.cluster.certificates()).build().unwrap();
+        let put = |(url, body): &(String, String)| {
+            let request = client.put(url).bearer_auth(&self.cluster.token).body(body.clone());
+            let request = request.header("content-type", "application/json").header("accept", METADATA_ONLY);
+            request.send().unwrap().error_for_status().unwrap().bytes().unwrap();
+        };
+        let mut watch = Watch::start(&self.cluster, QUEUES, "Ready");
         seconds(|| {
             std::thread::scope(|scope| {
                 scope.spawn(|| watch.until(|ready| ready.len() == self.size));
@@ -92,7 +90,7 @@ impl Tree {
         (Settled { one_more_ms, restart_writes }, self.one_more(&Controller::start(&self.cluster), true))
     }
 
-    fn add_capacity(&self, extra: usize) {
+    pub fn add_capacity(&self, extra: usize) {
         self.cluster.patch(&sub_cluster_path("main"), &trees::sub_cluster(self.size * (10 + extra)));
     }
 
@@ -125,60 +123,10 @@ impl Tree {
         let _controller = Controller::start(&self.cluster);
         writes_in_30_seconds(&self.cluster, "apportion.dev", before)
     }
-
-    /// The engine's median seconds after capacity has grown: on a standby, where the cores are idle as they are for
-    /// YARN; and on a leader, while the API server takes the statuses of the changes before.
-    pub fn recompute(&self) -> [f64; 2] {
-        drop(self.start());
-        let lease = json!({"metadata": {"name": "apportion"}, "spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}});
-        self.cluster.create("/apis/coordination.k8s.io/v1/namespaces/default/leases", &lease);
-        [&["--leader-elect", "--lease-duration", "1h"][..], &[]].map(|flags| {
-            let controller = Controller::start_with(&self.cluster, &self.cluster.kubeconfig(), flags);
-            eventually("it has a plan", || equal(controller.get("/readyz").0, 200));
-            median((1..=SAMPLES).map(|extra| engine_seconds(&controller, || self.add_capacity(extra))))
-        })
-    }
-
-    pub fn under_load(&self) -> LoadedPasses {
-        self.cluster.delete(&sub_cluster_path("main"));
-        trees::loaded_sub_clusters(self.size, 20, 0)
-            .iter()
-            .for_each(|object| self.cluster.create(SUB_CLUSTERS, object));
-        let mut watch = Watch::for_text(&self.cluster, QUEUES, r#""subClusters":{"#.to_owned());
-        let controller = Controller::start(&self.cluster);
-        let first = engine_seconds(&controller, || {});
-        watch.until(|sliced| sliced.len() == self.size);
-        let fresh = trees::loaded_sub_clusters(self.size, 20, 1);
-        let later = median(fresh.iter().take(9).map(|object| {
-            engine_seconds(&controller, || {
-                self.cluster.patch(&sub_cluster_path(object["metadata"]["name"].as_str().unwrap()), object)
-            })
-        }));
-        LoadedPasses { first, later, peak_mib: peak_mib(controller.id()).unwrap() }
-    }
 }
 
 /// A window of time is the measurement here, so it sleeps.
 pub fn writes_in_30_seconds(cluster: &Cluster, group: &str, before: u64) -> u64 {
     std::thread::sleep(Duration::from_secs(30));
     cluster.writes(group) - before
-}
-
-/// The mean over the passes that `change` causes, from the controller's own metric.
-fn engine_seconds(controller: &Controller, change: impl FnOnce()) -> f64 {
-    let read = || {
-        let (_, metrics) = controller.get("/metrics");
-        ["count", "sum"].map(|part| {
-            let start = format!("apportion_engine_duration_seconds_{part} ");
-            metrics.lines().find_map(|line| line.strip_prefix(&start)?.parse::<f64>().ok()).unwrap_or(0.0)
-        })
-    };
-    let [count, sum] = read();
-    change();
-    // A scrape of every queue's series would compete with the pass for the two cores.
-    std::thread::sleep(Duration::from_secs(1));
-    eventually("there has been a pass", || match read() {
-        [later, total] if later > count => Ok((total - sum) / (later - count)),
-        _ => Err("none yet".to_owned()),
-    })
 }

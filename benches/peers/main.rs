@@ -11,6 +11,7 @@ mod limits;
 #[path = "../../tests/kueue/manager.rs"]
 mod manager;
 mod measure;
+mod passes;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/yarn/resource_manager.rs"]
 mod resource_manager;
@@ -98,10 +99,21 @@ fn beside_yarn() {
     compare("plan, from YAML to JSON, s", files::plan_to_json(LARGE), "YARN's refresh", theirs.refresh, 50.0);
     let tree = cluster::Tree::create(LARGE);
     let [idle, busy] = tree.recompute();
-    compare("recompute after a node joins, s", idle, peer, theirs.recompute, 20.0);
-    compare("the same while the API server has both cores busy, s", busy, peer, theirs.recompute, 20.0);
-    let passes = tree.under_load();
-    compare("the first pass over 20 loaded sub-clusters, s", passes.first, peer, theirs.recompute, 0.5);
-    compare("a later one, from the stored slices, s", passes.later, peer, theirs.recompute, 0.5);
-    println!("\nWith those sub-clusters, the controller's peak memory is {:.0} MiB.", passes.peak_mib);
+    compare("the engine, after a node joins, s", idle.engine, peer, theirs.recompute, 20.0);
+    let ([fresh, stored], peak_mib) = tree.under_load();
+    for (pass, case) in [(fresh, "with no slices stored"), (stored, "from stored slices")] {
+        compare(
+            &format!("the engine over 20 loaded sub-clusters, {case}, s"),
+            pass.engine,
+            peer,
+            theirs.recompute,
+            0.5,
+        );
+        compare("the whole pass, s", pass.whole, peer, theirs.recompute, 0.5);
+    }
+    println!(
+        "\nAfter a node joins, the whole pass takes {:.3} s, and while the API server keeps both cores busy the engine takes \
+         {:.3} s. With the 20 sub-clusters, the controller's peak memory is {peak_mib:.0} MiB.",
+        idle.whole, busy.engine
+    );
 }

@@ -126,3 +126,23 @@ impl<K: Kind> Resource for Stored<K> {
         self.0.meta_mut()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_release_stored_is_read_whole() {
+        fn reread<K: Kind>(object: &Value) -> Value {
+            serde_json::to_value(Stored::<K>::deserialize(object).unwrap().0).unwrap()
+        }
+        let text =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/stored/v1alpha1.yaml"));
+        let objects: Vec<Value> = serde_saphyr::from_multiple(&text.unwrap()).unwrap();
+        assert_eq!(objects.len(), 6);
+        for object in objects {
+            let reread = if object["kind"] == "Queue" { reread::<Queue> } else { reread::<SubCluster> };
+            assert_eq!(reread(&object), object);
+        }
+    }
+}

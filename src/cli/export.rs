@@ -127,7 +127,7 @@ mod tests {
     use serde_json::{from_value, json};
 
     use super::*;
-    use crate::api::{Queue, SubCluster, closest_spelling};
+    use crate::api::{Queue, SubCluster};
     use crate::engine::{self, Snapshot};
 
     #[test]

@@ -99,7 +99,8 @@ impl Input {
         let snapshot = &mut manifests.snapshot;
         if let Some(capacity) = &self.capacity {
             let roots = snapshot.queues.iter().filter(|queue| queue.spec.parent.is_none());
-            snapshot.sub_clusters = roots.map(|root| stand_in(root.name(), capacity)).collect();
+            snapshot.sub_clusters =
+                roots.map(|root| stand_in(root.name(), capacity, &snapshot.sub_clusters)).collect();
         }
         snapshot.now = jiff::Timestamp::now();
         let started = std::time::Instant::now();
@@ -120,10 +121,13 @@ pub fn read(paths: &[PathBuf], facts: Option<&Snapshot>) -> anyhow::Result<Manif
     Ok(manifests)
 }
 
-fn stand_in(root: &str, capacity: &Resources) -> Arc<SubCluster> {
+/// It takes the name of the tree's only SubCluster, as Queues and Kueue's objects refer to that.
+fn stand_in(root: &str, capacity: &Resources, replaced: &[Arc<SubCluster>]) -> Arc<SubCluster> {
+    let own: Vec<_> = replaced.iter().filter(|other| other.spec.root == root).collect();
+    let name = if let [only] = own.as_slice() { only.name() } else { root };
     let mut spec = SubClusterSpec { root: root.to_owned(), ..SubClusterSpec::default() };
     spec.pool.capacity = capacity.clone();
-    Arc::new(SubCluster::new(root, spec))
+    Arc::new(SubCluster::new(name, spec))
 }
 
 impl Planned {
@@ -133,7 +137,9 @@ impl Planned {
     }
 
     pub fn verdict(&self, is_strict: bool) -> Verdict {
-        let is_unsound = self.plan.findings().any(|(_, _, finding)| is_strict || finding.reason.is_error());
+        // A tool that fails in a pipe leaves no input at all.
+        let is_unsound = is_strict && self.manifests.snapshot.queues.is_empty()
+            || self.plan.findings().any(|(_, _, finding)| is_strict || finding.reason.is_error());
         if is_unsound { Verdict::Unsound } else { Verdict::Sound }
     }
 }

@@ -41,17 +41,6 @@ pub enum Write {
     Delete(Arc<Queue>),
 }
 
-impl Write {
-    pub fn metadata(&self) -> &ObjectMeta {
-        match self {
-            Self::Queue(queue, _) | Self::Create { child: queue, .. } | Self::Delete(queue) => {
-                &queue.metadata
-            }
-            Self::SubCluster(sub_cluster, _) => &sub_cluster.metadata,
-        }
-    }
-}
-
 #[derive(Default)]
 pub struct Backlog {
     plan: Arc<Plan>,
@@ -106,9 +95,9 @@ impl Backlog {
         Some((self.render(job), change))
     }
 
-    /// Holds the edited queues alone, which are found without rendering a status. [`Self::refill`] must follow.
-    pub fn refill_with_edits(&mut self, plan: &Arc<Plan>) {
-        self.plan = Arc::clone(plan);
+    /// Starts anew with a plan's edited queues, which are found without rendering a status.
+    pub fn restart(&mut self, plan: &Arc<Plan>) {
+        (self.plan, self.next_stall) = (Arc::clone(plan), None);
         self.jobs.clear();
         for (tree, nodes) in plan.trees.iter().map(|tree| &tree.nodes).enumerate() {
             for (node, _) in nodes.iter().enumerate().filter(|(_, node)| is_edited(&node.object)) {
@@ -122,10 +111,10 @@ impl Backlog {
         self.jobs.sort_unstable_by_key(|&(change, turn, _)| (change, turn));
     }
 
-    pub fn refill(&mut self, plan: Arc<Plan>, reports: &Reports) {
-        (self.plan, self.next_stall) = (Arc::clone(&plan), None);
+    /// Adds all else that the plan needs written.
+    pub fn complete(&mut self, reports: &Reports) {
+        let plan = Arc::clone(&self.plan);
         self.reports.clone_from(reports);
-        self.jobs.clear();
         let mut moods = std::mem::take(&mut self.moods);
         for (index, tree) in plan.trees.iter().enumerate() {
             let mood = self.add_tree(index, tree, moods.remove(tree.name()));
@@ -161,7 +150,7 @@ impl Backlog {
             // The setting may have changed while no controller ran.
             is_stirred |= mood.is_none() && change > Change::Load;
         }
-        let (first, mut followers) = (self.jobs.len(), Vec::new());
+        let (first, mut followers, mut has_edit) = (self.jobs.len(), Vec::new(), false);
         for (id, node) in tree.nodes.iter().enumerate() {
             let job = Job::Queue { tree: index, node: id };
             if node.object.metadata.uid.is_none() {
@@ -171,22 +160,23 @@ impl Backlog {
                 }
                 continue;
             }
+            if is_edited(&node.object) {
+                has_edit = true;
+                continue;
+            }
             match self.assess(job) {
                 (Change::Nothing, false) => {}
                 (Change::Nothing | Change::Jitter, _) => followers.push(job),
                 (change, _) => self.add(change, job),
             }
         }
-        is_stirred |= self.jobs.len() > first;
+        is_stirred |= has_edit || self.jobs.len() > first;
         followers.into_iter().filter(|_| is_stirred).for_each(|job| self.add(Change::Load, job));
-        Mood { is_stirred: self.jobs.len() > first, setting }
+        Mood { is_stirred: has_edit || self.jobs.len() > first, setting }
     }
 
     /// How far the stored status is off, and whether its slices differ at all.
     fn assess(&mut self, job: Job) -> (Change, bool) {
-        if matches!(job, Job::Queue { tree, node } if is_edited(&self.plan.trees[tree].nodes[node].object)) {
-            return (Change::Edited, false);
-        }
         let (change, slices_differ, stalls_at) = match self.render(job) {
             Write::Queue(object, wanted) => {
                 let stored = object.status.as_ref();

@@ -18,13 +18,27 @@ pub struct Drivers {
     pub observations: BTreeMap<String, Observation>,
     pub reports: Reports,
     running: BTreeMap<String, Running>,
-    runtime: Handle,
-    context: Context,
+    quarters: Quarters,
     view: watch::Receiver<View>,
     permit: Permit,
     events: Events,
     sender: mpsc::UnboundedSender<(String, News)>,
     receiver: mpsc::UnboundedReceiver<(String, News)>,
+}
+
+/// Comparing a large tree with its scheduler takes long, so drivers have threads and connections of their own,
+/// and cannot hold up the Lease, the watches or the probes.
+pub struct Quarters {
+    runtime: Handle,
+    context: Context,
+}
+
+impl Quarters {
+    pub fn new(runtime: Handle, config: kube::Config, namespace: String) -> kube::Result<Self> {
+        let _inside = runtime.enter();
+        let context = Context { client: config.try_into()?, namespace };
+        Ok(Self { runtime: runtime.clone(), context })
+    }
 }
 
 struct Running {
@@ -39,20 +53,13 @@ fn has_same_connection(a: &SubCluster, b: &SubCluster) -> bool {
 }
 
 impl Drivers {
-    pub fn new(
-        runtime: Handle,
-        context: Context,
-        view: watch::Receiver<View>,
-        permit: Permit,
-        events: Events,
-    ) -> Self {
+    pub fn new(quarters: Quarters, view: watch::Receiver<View>, permit: Permit, events: Events) -> Self {
         let (sender, receiver) = mpsc::unbounded_channel();
         Self {
             observations: BTreeMap::new(),
             reports: Reports::new(),
             running: BTreeMap::new(),
-            runtime,
-            context,
+            quarters,
             view,
             permit,
             events,
@@ -86,8 +93,8 @@ impl Drivers {
             permit: self.permit.clone(),
             news: self.sender.clone(),
         };
-        let (object, context) = (Arc::clone(object), self.context.clone());
-        let task = self.runtime.spawn(async move { backend::follow(&object, context, link).await });
+        let (object, context) = (Arc::clone(object), self.quarters.context.clone());
+        let task = self.quarters.runtime.spawn(async move { backend::follow(&object, context, link).await });
         Running { object: sender, task: AbortOnDropHandle::new(task) }
     }
 

@@ -4,19 +4,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use tokio::runtime::Handle;
+use kube::Client;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use super::cache::{Cache, Effect};
-use super::drivers::Drivers;
+use super::drivers::{Drivers, Quarters};
 use super::events::Events;
 use super::metrics::Metrics;
 use super::pacing::{Backoff, Pacer};
 use super::watches::{self, AnyUpdate, NamespaceObject, Update};
 use super::writer::Writer;
 use crate::api::{Queue, SubCluster};
-use crate::backend::{Context, Permit, View};
+use crate::backend::{Permit, View};
 use crate::engine::{self, Namespace, Snapshot};
 
 /// Somebody else's status write, usually the leader's, is in no hurry to be looked at.
@@ -25,7 +25,7 @@ const FOREIGN_STATUS_DELAY: Duration = Duration::from_secs(1);
 const HEARTBEAT: Duration = Duration::from_secs(10);
 
 pub struct MainLoop {
-    context: Context,
+    client: Client,
     queues: Cache<Queue>,
     sub_clusters: Cache<SubCluster>,
     namespaces: Cache<NamespaceObject>,
@@ -48,21 +48,21 @@ pub struct MainLoop {
 
 impl MainLoop {
     pub fn new(
-        drivers: Handle,
-        context: Context,
+        client: Client,
+        quarters: Quarters,
         identity: String,
         permit: Permit,
         view: watch::Sender<View>,
         metrics: Arc<Metrics>,
     ) -> Self {
-        let events = Events::start(context.client.clone(), identity);
+        let events = Events::start(client.clone(), identity);
         Self {
             queues: Cache::new(),
             sub_clusters: Cache::new(),
             namespaces: Cache::new(),
-            drivers: Drivers::new(drivers, context.clone(), view.subscribe(), permit.clone(), events.clone()),
-            writer: Writer::new(context.client.clone(), permit.clone(), events, Arc::clone(&metrics)),
-            context,
+            drivers: Drivers::new(quarters, view.subscribe(), permit.clone(), events.clone()),
+            writer: Writer::new(client.clone(), permit.clone(), events, Arc::clone(&metrics)),
+            client,
             permit,
             view,
             metrics,
@@ -78,7 +78,7 @@ impl MainLoop {
 
     /// Returns only if a watch has died.
     pub async fn run(mut self) {
-        let (mut updates, mut watches) = watches::start(&self.context.client, &self.metrics);
+        let (mut updates, mut watches) = watches::start(&self.client, &self.metrics);
         let mut term = self.permit.0.clone();
         loop {
             while let Ok(update) = updates.try_recv() {
@@ -190,10 +190,10 @@ impl MainLoop {
         let plan = Arc::new(engine::plan(&snapshot));
         let planning = started.elapsed();
         // Somebody waits for an edited queue, so its write does not wait until all others have been compared.
-        self.writer.backlog.refill_with_edits(&plan);
+        self.writer.backlog.restart(&plan);
         self.writer.dispatch(&self.queues, &self.sub_clusters);
         self.view.send_replace(View { plan: Arc::clone(&plan), edited_at: self.edited_at, is_stale: false });
-        self.writer.backlog.refill(Arc::clone(&plan), &self.drivers.reports);
+        self.writer.backlog.complete(&self.drivers.reports);
 
         let backlog = &self.writer.backlog;
         let by_clock = plan.next_change().into_iter().chain(backlog.next_stall()).min();

@@ -31,7 +31,8 @@ use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
-use crate::backend::{Context, Permit, Term, View};
+use crate::backend::{Permit, Term, View};
+use drivers::Quarters;
 use lease::Elector;
 use main_loop::MainLoop;
 use metrics::Metrics;
@@ -50,8 +51,7 @@ pub fn run(
     config: impl Future<Output = anyhow::Result<kube::Config>>,
     options: Options,
 ) -> anyhow::Result<()> {
-    // Passes run on this thread. Comparing a large tree with its scheduler takes long too, so drivers have threads
-    // of their own, and cannot hold up the Lease, the watches or the probes.
+    // Passes run on this thread. The workers keep the Lease, the watches, the writes and the probes going meanwhile.
     let runtime = || Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let (main, drivers) = (runtime()?, runtime()?);
     let outcome = main.block_on(async { serve(config.await?, options, drivers.handle().clone()).await });
@@ -70,6 +70,8 @@ async fn serve(config: kube::Config, options: Options, drivers: Handle) -> anyho
     };
     let mut stop = std::pin::pin!(stop);
     let namespace = options.namespace.unwrap_or_else(|| config.default_namespace.clone());
+    let quarters =
+        Quarters::new(drivers, config.clone(), namespace.clone()).context("cannot use the kubeconfig")?;
     let client = kube::Client::try_from(config).context("cannot use the kubeconfig")?;
     tokio::select! {
         checked = cluster::check(&client) => checked?,
@@ -97,7 +99,7 @@ async fn serve(config: kube::Config, options: Options, drivers: Handle) -> anyho
         Elector::new(client.clone(), &namespace, identity.clone(), duration, Arc::clone(&metrics))
             .spawn(term.clone())
     });
-    let main_loop = MainLoop::new(drivers, Context { client, namespace }, identity, permit, view, metrics);
+    let main_loop = MainLoop::new(client, quarters, identity, permit, view, metrics);
     let outcome = tokio::select! {
         () = main_loop.run() => Err(anyhow::anyhow!("a watch ended unexpectedly")),
         ended = server => Err(anyhow::anyhow!("the HTTP server ended unexpectedly: {ended:?}")),

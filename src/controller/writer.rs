@@ -41,7 +41,7 @@ pub struct Writer {
     busy: Vec<Key>,
     paused_until: Instant,
     next_load_write: Instant,
-    /// The last edited object that was sent, and when its right of way ends.
+    /// The edited object that last had right of way, and until when. Later edits do not prolong it.
     last_edit: Option<(Key, Instant)>,
     backoff: Backoff,
 }
@@ -94,17 +94,20 @@ impl Writer {
 
     /// When what holds a write back ends: a pause, the rate limit, or a right of way.
     pub fn resumes_at(&self) -> Option<Instant> {
-        let held = [self.paused_until, self.next_load_write].into_iter().chain(self.right_of_way());
-        held.filter(|&at| at > Instant::now()).min().filter(|_| self.backlog.len() > 0)
+        let now = Instant::now();
+        let held = [self.paused_until, self.next_load_write].into_iter().chain(self.right_of_way(now));
+        held.filter(|&at| at > now).min().filter(|_| self.backlog.len() > 0)
     }
 
-    fn right_of_way(&self) -> Option<Instant> {
-        self.last_edit.as_ref().filter(|(key, _)| self.busy.contains(key)).map(|(_, until)| *until)
+    /// When the one that is in force ends.
+    fn right_of_way(&self, now: Instant) -> Option<Instant> {
+        let (key, until) = self.last_edit.as_ref()?;
+        (now < *until && self.busy.contains(key)).then_some(*until)
     }
 
     /// The least urgent write that may start now.
     fn least_allowed(&self, now: Instant) -> Change {
-        if self.busy.len() >= MAX_IN_BACKGROUND || self.right_of_way().is_some_and(|until| now < until) {
+        if self.busy.len() >= MAX_IN_BACKGROUND || self.right_of_way(now).is_some() {
             Change::Edited
         } else if now < self.next_load_write {
             Change::Figures
@@ -126,36 +129,41 @@ impl Writer {
             let (least, busy) = (self.least_allowed(now), &self.busy);
             let is_free = |metadata: &ObjectMeta| !busy.iter().any(|busy| busy == key(metadata));
             let Some((write, change)) = self.backlog.take(least, is_free) else { return };
-            match change {
-                Change::Edited => {
-                    self.last_edit = Some((key(write.metadata()).to_owned(), now + RIGHT_OF_WAY))
-                }
-                Change::Figures => {}
-                _ => self.next_load_write = now + LOAD_SPACING,
+            let position = self.busy.len();
+            self.start(write, queues, sub_clusters);
+            let Some(key) = self.busy.get(position) else { continue };
+            if change <= Change::Load {
+                self.next_load_write = now + LOAD_SPACING;
+            } else if change == Change::Edited && self.right_of_way(now).is_none() {
+                self.last_edit = Some((key.clone(), now + RIGHT_OF_WAY));
             }
-            let (client, events) = (self.client.clone(), self.events.clone());
-            match write {
-                Write::Queue(planned, status) => self.put(queues, &planned, *status, AnyUpdate::Queue),
-                Write::SubCluster(planned, status) => {
-                    self.put(sub_clusters, &planned, *status, AnyUpdate::SubCluster)
-                }
-                Write::Create { child, .. } if queues.get(child.name()).is_some() => {}
-                Write::Create { child, parent } => self.send("create", &child.metadata.clone(), async move {
-                    let created = requests::create_child(&client, &child, &parent).await?;
-                    events.note(&*parent, "ChildCreated", format!("Created the child {:?}.", created.name()));
-                    Ok(AnyUpdate::Queue(Update::Applied(Arc::new(created))))
-                }),
-                Write::Delete(child) if queues.get(child.name()).is_none() => {}
-                Write::Delete(child) => self.send("delete", &child.metadata.clone(), async move {
-                    requests::delete_child(&client, &child).await?;
-                    events.note(
-                        &*child,
-                        "ChildDeleted",
-                        "Its source is gone and it has no load, or a declared Queue has its path.".to_owned(),
-                    );
-                    Ok(AnyUpdate::Queue(Update::Deleted(child)))
-                }),
+        }
+    }
+
+    /// Unless the cache shows that it is no longer needed.
+    fn start(&mut self, write: Write, queues: &Cache<Queue>, sub_clusters: &Cache<SubCluster>) {
+        let (client, events) = (self.client.clone(), self.events.clone());
+        match write {
+            Write::Queue(planned, status) => self.put(queues, &planned, *status, AnyUpdate::Queue),
+            Write::SubCluster(planned, status) => {
+                self.put(sub_clusters, &planned, *status, AnyUpdate::SubCluster)
             }
+            Write::Create { child, .. } if queues.get(child.name()).is_some() => {}
+            Write::Create { child, parent } => self.send("create", &child.metadata.clone(), async move {
+                let created = requests::create_child(&client, &child, &parent).await?;
+                events.note(&*parent, "ChildCreated", format!("Created the child {:?}.", created.name()));
+                Ok(AnyUpdate::Queue(Update::Applied(Arc::new(created))))
+            }),
+            Write::Delete(child) if queues.get(child.name()).is_none() => {}
+            Write::Delete(child) => self.send("delete", &child.metadata.clone(), async move {
+                requests::delete_child(&client, &child).await?;
+                events.note(
+                    &*child,
+                    "ChildDeleted",
+                    "Its source is gone and it has no load, or a declared Queue has its path.".to_owned(),
+                );
+                Ok(AnyUpdate::Queue(Update::Deleted(child)))
+            }),
         }
     }
 
@@ -208,10 +216,9 @@ impl Writer {
     /// The next write to end: what it did to the cluster, or `None` if it failed. The next pass makes up for that.
     pub async fn finished(&mut self) -> Option<AnyUpdate> {
         let Some(ended) = self.in_flight.join_next().await else { return std::future::pending().await };
-        let Ok(Outcome { key, name, verb, result }) = ended else {
-            self.abandon();
-            return None;
-        };
+        // No task is cancelled while it is in the set.
+        let Outcome { key, name, verb, result } =
+            ended.unwrap_or_else(|bug| std::panic::resume_unwind(bug.into_panic()));
         self.busy.retain(|busy| *busy != key);
         let Failure { code, cause } = match result {
             Ok(update) => {

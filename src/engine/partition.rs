@@ -129,7 +129,7 @@ impl Partition {
     }
 
     pub fn collect(&self, amount: impl Fn(usize) -> u64) -> Resources {
-        self.resources.iter().enumerate().map(|(index, name)| (name.clone(), amount(index))).collect()
+        Resources::of_sorted(&self.resources, amount)
     }
 
     /// Whether a maximum of 0, its own or an ancestor's, keeps the queue out.

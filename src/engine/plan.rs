@@ -1,16 +1,12 @@
 //! What a pass produces: trees of nodes, and the objects that are in none.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Member, Partition};
-use crate::api::{
-    AutoCreate, Kind, Queue, Reason, RoutingPolicy, SchedulingPolicy, Settings, State, SubCluster,
-    SubClusterChoice, closest_spelling, last_segment,
-};
+use super::{Member, Node, Partition};
+use crate::api::{Kind, Queue, Reason, SubCluster, SubClusterChoice, closest_spelling};
 use crate::units::Resources;
 
 #[derive(Debug, Default)]
@@ -62,137 +58,6 @@ pub struct Tree {
     pub held: BTreeMap<NodeId, String>,
     /// When the next idle on-demand child expires.
     pub next_expiry: Option<Timestamp>,
-}
-
-#[derive(Debug)]
-pub struct Node {
-    /// For an auto-created queue that does not exist yet, the object to create. That one has no UID.
-    pub object: Arc<Queue>,
-    pub path: String,
-    pub parent: Option<NodeId>,
-    pub children: Range<NodeId>,
-    pub auto: Option<Box<AutoCreated>>,
-    /// The namespace whose source asked for this path, also where a declared queue has taken over.
-    pub namespace: Option<String>,
-    pub policy: SchedulingPolicy,
-    pub state: State,
-    pub routing_policy: RoutingPolicy,
-    /// The queue whose `subClusters` apply: itself or an ancestor. With none, all sub-clusters do.
-    pub choices_from: Option<NodeId>,
-    /// At most one for each reason, the gravest first.
-    pub findings: Vec<Finding>,
-    /// Whether its spec has `autoCreate`. Most steps ask, and the object lies far off in memory.
-    has_auto_create: bool,
-    /// The same for settings that name a partition, a resource or a sub-cluster.
-    has_names: bool,
-}
-
-#[derive(Debug)]
-pub struct AutoCreated {
-    /// The nearest declared ancestor with `autoCreate`, whose templates apply.
-    pub owner: Arc<Queue>,
-    pub template: TemplateKind,
-    /// Set while only its expiry time keeps it.
-    pub idle_since: Option<Timestamp>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TemplateKind {
-    Leaf,
-    Parent,
-    Nested,
-}
-
-static NO_SETTINGS: std::sync::LazyLock<Settings> = std::sync::LazyLock::new(Settings::default);
-
-impl TemplateKind {
-    pub const ALL: [Self; 3] = [Self::Leaf, Self::Parent, Self::Nested];
-
-    /// The field of `autoCreate` that applies, and its settings.
-    pub fn resolve(self, auto_create: Option<&AutoCreate>) -> (&'static str, &Settings) {
-        let (field, settings) = match (self, auto_create) {
-            (Self::Nested, Some(AutoCreate { nested_template: Some(nested), .. })) => {
-                ("nestedTemplate", Some(nested))
-            }
-            (Self::Parent, _) => {
-                ("parentTemplate", auto_create.and_then(|spec| spec.parent_template.as_ref()))
-            }
-            _ => ("template", auto_create.and_then(|spec| spec.template.as_ref())),
-        };
-        (field, settings.unwrap_or(&NO_SETTINGS))
-    }
-}
-
-impl Node {
-    /// One without children, and with nothing inherited yet.
-    pub(super) fn new(object: Arc<Queue>, queue_name: &str, parent: Option<NodeId>, nodes: &[Self]) -> Self {
-        let Settings { shares, partitions, sub_clusters, .. } = &object.spec.settings;
-        Self {
-            has_auto_create: object.spec.auto_create.is_some(),
-            has_names: !(shares.resources.is_empty() && partitions.is_empty() && sub_clusters.is_empty()),
-            object,
-            path: parent.map_or_else(
-                || queue_name.to_owned(),
-                |parent| [&nodes[parent].path, ".", queue_name].concat(),
-            ),
-            parent,
-            children: 0..0,
-            auto: None,
-            namespace: None,
-            policy: SchedulingPolicy::default(),
-            state: State::default(),
-            routing_policy: RoutingPolicy::default(),
-            choices_from: None,
-            findings: Vec::new(),
-        }
-    }
-
-    /// The object's name.
-    pub fn name(&self) -> &str {
-        self.object.name()
-    }
-
-    pub fn queue_name(&self) -> &str {
-        last_segment(&self.path)
-    }
-
-    pub(super) fn child(&self, queue_name: &str, nodes: &[Self]) -> Option<NodeId> {
-        let index = nodes[self.children.clone()].binary_search_by(|child| child.queue_name().cmp(queue_name));
-        Some(self.children.start + index.ok()?)
-    }
-
-    /// Its own settings, or its template.
-    pub fn settings(&self) -> &Settings {
-        match &self.auto {
-            Some(auto) => auto.template.resolve(auto.owner.spec.auto_create.as_deref()).1,
-            None => &self.object.spec.settings,
-        }
-    }
-
-    pub fn auto_create(&self) -> Option<&AutoCreate> {
-        if self.has_auto_create && self.auto.is_none() {
-            self.object.spec.auto_create.as_deref()
-        } else {
-            None
-        }
-    }
-
-    /// False only if neither its settings nor its templates name a partition, a resource or a sub-cluster.
-    pub(super) fn may_have_names(&self) -> bool {
-        self.has_names || self.has_auto_create || self.auto.is_some()
-    }
-
-    /// A queue that may get auto-created children is no leaf, even while it has none.
-    pub fn is_leaf(&self) -> bool {
-        self.children.is_empty() && self.auto_create().is_none()
-    }
-
-    /// Keeps the first message for each reason, so that a status stays small.
-    pub(super) fn report(&mut self, reason: Reason, message: impl FnOnce() -> String) {
-        if let Err(index) = self.findings.binary_search_by_key(&reason, |finding| finding.reason) {
-            self.findings.insert(index, Finding { reason, message: message() });
-        }
-    }
 }
 
 impl Tree {

@@ -25,9 +25,10 @@ pub fn of_plan(plan: &Plan, manifests: &Manifests) -> Vec<Problem> {
         let name = member.name();
         format!("the capacity of SubCluster {name:?} is observed, so files cannot tell it; pass --facts or --capacity")
     });
-    let empty = manifests.snapshot.queues.is_empty().then(|| "the input has no Queue".to_owned());
-    let notes = unobserved.chain(empty).map(|message| Problem::new(Severity::Note, message));
-    let mut problems: Vec<Problem> = findings.chain(notes).collect();
+    let notes = unobserved.map(|message| Problem::new(Severity::Note, message));
+    let is_empty = manifests.snapshot.queues.is_empty();
+    let empty = is_empty.then(|| Problem::new(Severity::Warning, "the input has no Queue"));
+    let mut problems: Vec<Problem> = findings.chain(empty).chain(notes).collect();
     problems.sort_by_key(|problem| problem.severity);
     problems
 }

@@ -64,6 +64,12 @@ impl fmt::Display for ResourceName {
 pub struct Resources(Vec<(ResourceName, u64)>);
 
 impl Resources {
+    /// From names that are in order already, and each there once.
+    pub fn of_sorted(names: &[ResourceName], amount: impl Fn(usize) -> u64) -> Self {
+        debug_assert!(names.is_sorted_by(|a, b| a < b));
+        Self(names.iter().enumerate().map(|(index, name)| (name.clone(), amount(index))).collect())
+    }
+
     pub fn get(&self, name: &ResourceName) -> u64 {
         self.find(name).unwrap_or(0)
     }

@@ -75,3 +75,13 @@ fn it_refuses_to_guess() {
         );
     }
 }
+
+#[test]
+fn a_stand_in_capacity_keeps_the_name_of_the_only_sub_cluster() {
+    let manifests = tree() + &sub_cluster("main", "root: root, kubernetes: {kueue: {}}");
+    let flavor = &documents(&export(&manifests, &["--capacity", "cpu=10"]).ok())[0]["metadata"];
+    assert_eq!(
+        (&flavor["name"], &flavor["labels"]["apportion.dev/sub-cluster"]),
+        (&json!("main-default"), &json!("main"))
+    );
+}

@@ -188,3 +188,13 @@ fn control_characters_in_a_file_never_reach_the_terminal() {
     );
     assert!(outcome.code == 2 && !outcome.stderr.contains("\x1b]"), "{outcome:?}");
 }
+
+#[test]
+fn input_without_a_queue_fails_a_strict_check() {
+    for command in [&["plan"][..], &["diff", "--base", "examples/company"]] {
+        let outcome = |flags: &[&str]| apportion(&[command, &["-f", "-"], flags].concat(), "");
+        let (lax, strict) = (outcome(&[]), outcome(&["--strict"]));
+        assert_eq!((lax.code, strict.code), (0, 1));
+        assert!(strict.stderr.contains("warning: the input has no Queue"), "{strict:?}");
+    }
+}

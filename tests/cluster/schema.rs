@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Cluster, QUEUES, SUB_CLUSTERS, apportion, queue, repository};
+use crate::support::{Cluster, QUEUES, SUB_CLUSTERS, apportion, documents, queue, repository};
 
 struct Case {
     manifest: String,
@@ -90,6 +90,7 @@ fn the_schemas_hold_and_plan_agrees_with_them() {
     a_parent_cannot_be_removed(&cluster);
     an_object_is_not_ready_before_a_controller_has_seen_it(&cluster);
     long_load_lists_fit_the_cost_of_the_rules(&cluster);
+    what_a_release_stored_is_still_served_whole(&cluster);
     let manual = cluster.kubectl(&["explain", "aq.spec.capacity"], "").ok();
     assert!(manual.contains("Default: 1w"), "{manual}");
 }
@@ -116,4 +117,16 @@ fn long_load_lists_fit_the_cost_of_the_rules(cluster: &Cluster) {
         .collect();
     let spec = json!({"root": "root", "load": load});
     cluster.create(SUB_CLUSTERS, &json!({"apiVersion": "apportion.dev/v1alpha1", "kind": "SubCluster", "metadata": {"name": "busy"}, "spec": spec}));
+}
+
+fn what_a_release_stored_is_still_served_whole(cluster: &Cluster) {
+    let text = std::fs::read_to_string(repository("tests/data/stored/v1alpha1.yaml")).unwrap();
+    for object in documents(&text).into_iter().filter(Value::is_object) {
+        let collection = if object["kind"] == "Queue" { QUEUES } else { SUB_CLUSTERS };
+        let path = format!("{collection}/{}", object["metadata"]["name"].as_str().unwrap());
+        cluster.create(collection, &object);
+        cluster.patch(&format!("{path}/status"), &json!({"status": object["status"]}));
+        let served = cluster.get(&path);
+        assert_eq!((&served["spec"], &served["status"]), (&object["spec"], &object["status"]));
+    }
 }

@@ -356,6 +356,21 @@ fn local_queues_are_named_after_their_leaves() {
 }
 
 #[test]
+fn a_list_of_values_selects_each_namespace_once() {
+    let selected = |expressions: &str| {
+        let mut store = Store::default();
+        store.settle(&plan(
+            TWENTY,
+            &format!("a: parent: root, namespaceSelector: {{matchExpressions: [{expressions}]}}"),
+        ));
+        Vec::from_iter(store.state().local_queues.keys().cloned())
+    };
+    let among = "{key: team, operator: In, values: [two, three, one, two]}";
+    assert_eq!(selected(among), ["one/a", "two/a"]);
+    assert_eq!(selected(&format!("{among}, {{key: team, operator: NotIn, values: [one]}}")), ["two/a"]);
+}
+
+#[test]
 fn a_device_keeps_a_quota_of_zero_when_its_last_node_goes() {
     let mut store = Store::default();
     store.settle(&plan("capacity: {cpu: 20, a.io/gpu: 4}", PAIR));
