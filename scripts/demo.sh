@@ -44,7 +44,11 @@ scripts/control-plane.sh "$dir" <"$dir/commands" >"$dir/answers" &
 exec 3>"$dir/commands"
 read -r _ <"$dir/answers"
 "$kubectl" apply --server-side -f crds >/dev/null
-"$kubectl" wait --for condition=Established -f crds >/dev/null
+# `kubectl wait` fails on a CRD that has no conditions yet.
+for _ in $(seq 100); do
+  "$kubectl" get aq,asc >/dev/null 2>&1 && break
+  sleep 0.2
+done
 "$apportion" run --listen 127.0.0.1:0 --log-level debug 2>"$dir/controller.log" 3>&- &
 controller=$!
 

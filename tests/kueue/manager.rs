@@ -7,10 +7,11 @@ use std::process::{Child, Command, Stdio};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Cluster, documents, eventually, free_port, run, tool};
+use crate::support::{Cluster, condition, documents, equal, eventually, free_port, run, tool};
 
 pub const KUEUE: &str = "/apis/kueue.x-k8s.io/v1beta2";
 pub const KUEUE_GROUP: &str = "kueue.x-k8s.io";
+const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 /// Dropping it is `kill -9`. The end of its log is printed if the test fails.
 pub struct Manager {
@@ -135,9 +136,12 @@ fn install_crds(cluster: &Cluster, folder: &Path, client: &Value) {
     for mut crd in fs::read_dir(folder).unwrap().flat_map(|file| read(&file.unwrap().path())) {
         crd["spec"]["versions"].as_array_mut().unwrap().retain(|version| version["storage"] == true);
         crd["spec"]["conversion"] = json!({"strategy": "Webhook", "webhook": {"clientConfig": client, "conversionReviewVersions": ["v1"]}});
-        cluster.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &crd);
+        cluster.create(CRDS, &crd);
     }
-    cluster.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"], "").ok();
+    // `kubectl wait` fails on a CRD that has no conditions yet.
+    eventually("the CRDs are established", || {
+        equal(cluster.list(CRDS).iter().all(|crd| condition(crd, "Established")["status"] == "True"), true)
+    });
 }
 
 fn install_webhooks(cluster: &Cluster, file: &Path, client: impl Fn(&Value) -> Value) {
