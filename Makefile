@@ -43,6 +43,6 @@ lint:
 generate:
 	APPORTION_REGENERATE=1 cargo test --locked --test cli generated
 
-# PARTS chooses among cluster, yarn, growth, limits and large.
+# PARTS chooses among start, settled, yarn, growth, limits and large.
 bench:
 	APPORTION_JAVA_OPTIONS=-Xmx4g cargo bench --locked --bench peers -- $(PARTS)

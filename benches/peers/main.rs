@@ -1,6 +1,6 @@
 //! Measures the release binary beside real Kueue and a real ResourceManager, and prints Markdown tables.
 //!
-//! Arguments choose parts: `cluster`, `yarn`, `growth`, `limits`, and the optional `large`.
+//! Arguments choose parts: `start`, `settled`, `yarn`, `growth`, `limits`, and the optional `large`.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a failed benchmark panics")]
 
 mod cluster;
@@ -30,8 +30,9 @@ const LARGE: usize = 11_111;
 const ROUNDS: usize = 3;
 
 fn main() {
-    let parts: [(&str, fn()); 5] = [
-        ("cluster", beside_kueue),
+    let parts: [(&str, fn()); 6] = [
+        ("start", cold_starts),
+        ("settled", settled_trees),
         ("yarn", beside_yarn),
         ("growth", files::growth),
         ("limits", limits::refusals),
@@ -55,8 +56,8 @@ struct Settled {
     restart_writes: f64,
 }
 
-fn beside_kueue() {
-    heading("At 1,111 queues", &COMPARISON);
+fn cold_starts() {
+    heading("A cold start at 1,111 queues", &COMPARISON);
     let (mut their_starts, mut our_starts, mut floors) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         their_starts.push(kueue::Tree::create(SMALL).start());
@@ -69,26 +70,28 @@ fn beside_kueue() {
     compare("the same", ours.seconds, "a bare client", median(floors), 1.0 / 1.2);
     compare("its CPU, s", ours.cpu_seconds, "Kueue", theirs.cpu_seconds, 10.0);
     compare("its peak memory, MiB", ours.peak_mib, "Kueue", theirs.peak_mib, 4.0);
-    let theirs = kueue::Tree::create(SMALL).settled();
-    compare_settled(SMALL, &theirs, 1.0);
 
-    heading("At 11,111 queues", &COMPARISON);
+    heading("A cold start at 11,111 queues", &COMPARISON);
     let (ours, floor) = cluster::cold_start(LARGE);
     compare("cold start, s", ours.seconds, "a bare client", floor, 1.0 / 1.2);
     compare("its peak memory, MiB", ours.peak_mib, "the budget", 150.0, 1.0);
-    compare_settled(LARGE, &theirs, 0.5);
 }
 
-fn compare_settled(size: usize, theirs: &Settled, target: f64) {
-    let (ours, during_backlog_ms) = cluster::Tree::create(size).settled();
-    let peer = "Kueue at 1,111";
-    compare("one more queue, ms", ours.one_more_ms, peer, theirs.one_more_ms, target);
-    compare("the same during a backlog, ms", during_backlog_ms, peer, theirs.one_more_ms, target);
-    compare("writes after a restart", ours.restart_writes, peer, theirs.restart_writes, f64::MAX);
+fn settled_trees() {
+    let (theirs, peer) = (kueue::Tree::create(SMALL).settled(), "Kueue at 1,111");
+    for (size, title, target) in
+        [(SMALL, "Settled at 1,111 queues", 1.0), (LARGE, "Settled at 11,111 queues", 0.5)]
+    {
+        heading(title, &COMPARISON);
+        let (ours, during_backlog_ms) = cluster::Tree::create(size).settled();
+        compare("one more queue, ms", ours.one_more_ms, peer, theirs.one_more_ms, target);
+        compare("the same during a backlog, ms", during_backlog_ms, peer, theirs.one_more_ms, target);
+        compare("writes after a restart", ours.restart_writes, peer, theirs.restart_writes, f64::MAX);
+    }
 }
 
 fn beside_a_large_kueue() {
-    heading("At 5,556 queues", &COMPARISON);
+    heading("A cold start at 5,556 queues", &COMPARISON);
     let ours = cluster::Tree::create(MEDIUM).start().1;
     compare("cold start, s", ours.seconds, "Kueue", kueue::Tree::create(MEDIUM).start().seconds, 10.0);
 }

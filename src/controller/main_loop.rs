@@ -185,6 +185,8 @@ impl MainLoop {
 
     fn pass(&mut self) {
         let started = Instant::now();
+        // An edit can be Ready before this pass has ended, and its siblings are then still to be written.
+        self.metrics.show_loop(self.writer.outstanding(), true, false);
         self.drivers.follow(&self.sub_clusters);
         let snapshot = self.snapshot();
         let plan = Arc::new(engine::plan(&snapshot));
