@@ -13,8 +13,8 @@ use kube::core::ObjectMeta;
 use tokio::time::Instant;
 
 use super::cache::version;
-use crate::api::{Kind, Queue, QueueStatus, SubCluster, SubClusterStatus};
-use crate::engine::{NodeId, Plan, Tree};
+use crate::api::{Kind, Queue, QueueStatus, READY, SubCluster, SubClusterStatus};
+use crate::engine::{Node, NodeId, Plan, Tree};
 use crate::status::{self, Change, Clock, Enforcement};
 
 /// A child must be obsolete for this long before it goes, so that it survives its owner's being replaced.
@@ -61,9 +61,18 @@ struct Mood {
     setting: (usize, Vec<(String, bool, bool)>),
 }
 
-/// Whether it is stored, and its spec is newer than its status.
-fn is_edited(queue: &Queue) -> bool {
-    queue.status.as_ref().and_then(|status| status.observed_generation) != queue.metadata.generation
+/// The changes that somebody waits for. They show without rendering a status.
+fn awaited_change(node: &Node) -> Change {
+    let queue = &node.object;
+    let says_ready =
+        || queue.conditions().iter().any(|stored| stored.type_ == READY && stored.status == "True");
+    if queue.status.as_ref().and_then(|status| status.observed_generation) != queue.metadata.generation {
+        Change::Edited
+    } else if node.findings.iter().any(|finding| finding.reason.is_error()) && says_ready() {
+        Change::Broken
+    } else {
+        Change::Nothing
+    }
 }
 
 impl Backlog {
@@ -95,13 +104,13 @@ impl Backlog {
         Some((self.render(job), change))
     }
 
-    /// Starts anew with a plan's edited queues, which are found without rendering a status.
+    /// Starts anew with those of a plan's writes that somebody waits for.
     pub fn restart(&mut self, plan: &Arc<Plan>) {
         (self.plan, self.next_stall) = (Arc::clone(plan), None);
         self.jobs.clear();
         for (tree, nodes) in plan.trees.iter().map(|tree| &tree.nodes).enumerate() {
-            for (node, _) in nodes.iter().enumerate().filter(|(_, node)| is_edited(&node.object)) {
-                self.add(Change::Edited, Job::Queue { tree, node });
+            for (node, change) in nodes.iter().map(awaited_change).enumerate() {
+                self.add(change, Job::Queue { tree, node });
             }
         }
         self.sort();
@@ -150,7 +159,7 @@ impl Backlog {
             // The setting may have changed while no controller ran.
             is_stirred |= mood.is_none() && change > Change::Load;
         }
-        let (first, mut followers, mut has_edit) = (self.jobs.len(), Vec::new(), false);
+        let (first, mut followers, mut is_awaited) = (self.jobs.len(), Vec::new(), false);
         for (id, node) in tree.nodes.iter().enumerate() {
             let job = Job::Queue { tree: index, node: id };
             if node.object.metadata.uid.is_none() {
@@ -160,8 +169,8 @@ impl Backlog {
                 }
                 continue;
             }
-            if is_edited(&node.object) {
-                has_edit = true;
+            if awaited_change(node) > Change::Nothing {
+                is_awaited = true;
                 continue;
             }
             match self.assess(job) {
@@ -170,9 +179,9 @@ impl Backlog {
                 (change, _) => self.add(change, job),
             }
         }
-        is_stirred |= has_edit || self.jobs.len() > first;
+        is_stirred |= is_awaited || self.jobs.len() > first;
         followers.into_iter().filter(|_| is_stirred).for_each(|job| self.add(Change::Load, job));
-        Mood { is_stirred: has_edit || self.jobs.len() > first, setting }
+        Mood { is_stirred: is_awaited || self.jobs.len() > first, setting }
     }
 
     /// How far the stored status is off, and whether its slices differ at all.
@@ -201,8 +210,8 @@ impl Backlog {
 
     /// The latest edit goes first, as somebody waits for it. Otherwise the longest unwritten does, so none starves.
     fn add(&mut self, change: Change, job: Job) {
-        let version = version(self.metadata(job)).unwrap_or(0) as i128;
         if change > Change::Nothing {
+            let version = version(self.metadata(job)).unwrap_or(0) as i128;
             self.jobs.push((change, if change == Change::Edited { version } else { -version }, job));
         }
     }
@@ -256,5 +265,36 @@ impl Backlog {
             }
             Job::Delete(index) => Write::Delete(Arc::clone(&plan.obsolete[index])),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+    use crate::engine::{self, Snapshot};
+
+    #[test]
+    fn a_parent_shows_its_error_before_the_edited_child_is_ready_and_each_is_written_once() {
+        let queue = |name: &str, generation: i64, spec: Value| {
+            let ready = json!({"type": READY, "status": "True", "reason": "Computed", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
+            let metadata = json!({"name": name, "uid": name, "generation": generation});
+            let status = json!({"observedGeneration": 1, "conditions": [ready]});
+            Arc::new(from_value(json!({"metadata": metadata, "spec": spec, "status": status})).unwrap())
+        };
+        let child = |name, generation| queue(name, generation, json!({"parent": "root", "capacity": "60%"}));
+        let queues = vec![queue("root", 1, json!({})), child("sibling", 1), child("edited", 2)];
+        let mut backlog = Backlog::default();
+        let drain = |backlog: &mut Backlog| -> Vec<String> {
+            let writes = std::iter::from_fn(|| backlog.take(Change::Jitter, |_| true));
+            let name =
+                |write| if let Write::Queue(queue, _) = write { queue.name().to_owned() } else { panic!() };
+            writes.map(|(write, change)| format!("{} {change:?}", name(write))).collect()
+        };
+        backlog.restart(&Arc::new(engine::plan(&Snapshot { queues, ..Snapshot::default() })));
+        assert_eq!(drain(&mut backlog), ["root Broken", "edited Edited"]);
+        backlog.complete(&Reports::new());
+        assert_eq!(drain(&mut backlog), ["sibling Figures"]);
     }
 }

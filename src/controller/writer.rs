@@ -39,6 +39,8 @@ pub struct Writer {
     in_flight: JoinSet<Outcome>,
     /// The objects of the writes in flight.
     busy: Vec<Key>,
+    /// Those of them that gain an error. No edit is answered before they have.
+    breaking: Vec<Key>,
     paused_until: Instant,
     next_load_write: Instant,
     /// The edited object that last had right of way, and until when. Later edits do not prolong it.
@@ -76,6 +78,7 @@ impl Writer {
             metrics,
             in_flight: JoinSet::new(),
             busy: Vec::new(),
+            breaking: Vec::new(),
             paused_until: Instant::now(),
             next_load_write: Instant::now(),
             last_edit: None,
@@ -107,7 +110,9 @@ impl Writer {
 
     /// The least urgent write that may start now.
     fn least_allowed(&self, now: Instant) -> Change {
-        if self.busy.len() >= MAX_IN_BACKGROUND || self.right_of_way(now).is_some() {
+        if !self.breaking.is_empty() {
+            Change::Broken
+        } else if self.busy.len() >= MAX_IN_BACKGROUND || self.right_of_way(now).is_some() {
             Change::Edited
         } else if now < self.next_load_write {
             Change::Figures
@@ -120,6 +125,7 @@ impl Writer {
     pub fn abandon(&mut self) {
         self.in_flight = JoinSet::new();
         self.busy.clear();
+        self.breaking.clear();
     }
 
     /// Starts as many writes as are allowed now.
@@ -134,6 +140,8 @@ impl Writer {
             let Some(key) = self.busy.get(position) else { continue };
             if change <= Change::Load {
                 self.next_load_write = now + LOAD_SPACING;
+            } else if change == Change::Broken {
+                self.breaking.push(key.clone());
             } else if change == Change::Edited && self.right_of_way(now).is_none() {
                 self.last_edit = Some((key.clone(), now + RIGHT_OF_WAY));
             }
@@ -220,6 +228,7 @@ impl Writer {
         let Outcome { key, name, verb, result } =
             ended.unwrap_or_else(|bug| std::panic::resume_unwind(bug.into_panic()));
         self.busy.retain(|busy| *busy != key);
+        self.breaking.retain(|breaking| *breaking != key);
         let Failure { code, cause } = match result {
             Ok(update) => {
                 tracing::debug!(name, verb, "wrote");

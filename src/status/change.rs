@@ -23,6 +23,8 @@ pub enum Change {
     Figures,
     /// The spec is newer than the status.
     Edited,
+    /// It says Ready, and an edit elsewhere has given it an error. Whoever waits for that edit must see this first.
+    Broken,
 }
 
 fn is_off(stored: u64, wanted: u64) -> bool {

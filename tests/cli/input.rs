@@ -198,3 +198,10 @@ fn input_without_a_queue_fails_a_strict_check() {
         assert!(strict.stderr.contains("warning: the input has no Queue"), "{strict:?}");
     }
 }
+
+#[test]
+fn the_cause_is_told_before_the_queues_that_it_detaches() {
+    let manifests = queue("a", "parent: b") + &queue("b", "parent: z") + &queue("z", "parent: missing");
+    let outcome = apportion(&["plan", "-f", "-"], &manifests);
+    assert!(outcome.stderr.starts_with("error: Queue \"z\": ParentNotFound"), "{outcome:?}");
+}

@@ -91,7 +91,7 @@ fn bad_replies(world: &mut World, yarn: &mut ResourceManager) {
     let faults: [(&str, &str, Fault); 8] = [
         ("get-node-labels", "within 10s", Box::new(|| Answer::Silence)),
         ("get-node-labels", "limit of 16 MiB", Box::new(move || ok("Content-Length: 16777217\r\n\r\n{"))),
-        ("scheduler", "limit of 512 MiB", Box::new(move || ok("Content-Length: 999999999999\r\n\r\n{"))),
+        ("scheduler", "limit of 1024 MiB", Box::new(move || ok("Content-Length: 999999999999\r\n\r\n{"))),
         ("scheduler", "end of file", Box::new(move || ok("Content-Length: 999\r\n\r\n{\"scheduler\":"))),
         ("scheduler", "not an active", Box::new(|| Answer::new("200 OK", "This is standby RM."))),
         ("scheduler", "no queues", Box::new(|| Answer::new("200 OK", "{}"))),

@@ -67,10 +67,15 @@ pub fn attach(queues: &[&Arc<Queue>]) -> Forest {
     let explainer = Explainer::new(queues, &places, &links);
     let detached = (0..queues.len()).filter(|&index| links.faults[index].is_some()).filter_map(|index| {
         let finding = findings.remove(&index).or_else(|| explainer.finding(index))?;
-        Some((SortKey::new(queues[index].name()), Detached { object: Arc::clone(queues[index]), finding }))
+        // Causes come first, so that they are not lost among all the queues below them.
+        let is_below = matches!(links.faults[index], Some(Fault::Below { .. }));
+        Some((
+            (is_below, SortKey::new(queues[index].name())),
+            Detached { object: Arc::clone(queues[index]), finding },
+        ))
     });
     let mut detached: Vec<_> = detached.collect();
-    detached.sort_unstable_by_key(|(name, _)| *name);
+    detached.sort_unstable_by_key(|(rank, _)| *rank);
     let detached = detached.into_iter().map(|(_, detached)| detached).collect();
 
     let lay_out = |tree: &Vec<usize>| {
