@@ -43,7 +43,7 @@ serviceAccount:
   name: ""
   annotations: {}
 
-# Memory grows with queues, partitions and sub-clusters. 1,111 queues on one sub-cluster take 21 MiB.
+# Memory grows with queues, partitions and sub-clusters: see docs/performance.md.
 resources:
   requests: {cpu: 100m, memory: 128Mi}
   limits: {memory: 1Gi}
