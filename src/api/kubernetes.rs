@@ -43,7 +43,7 @@ pub struct KueueBackend {}
 /// The nodes of one partition.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
-pub struct PoolNodes {
+pub struct PartitionNodes {
     /// On Kubernetes, the labels of the partition's nodes. A node that matches several partitions is in the
     /// one with the most labels, then the first by name. Default: no node is in a named partition, and all
     /// that are left are in the default one.

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{
-    ByName, DEFAULT_PARTITION, KubernetesBackend, PAUSED_KEY, Period, PoolNodes, YarnBackend, is_default,
-    rules, schema,
+    ByName, DEFAULT_PARTITION, KubernetesBackend, PAUSED_KEY, PartitionNodes, Period, YarnBackend,
+    is_default, rules, schema,
 };
 use crate::units::{Bound, ResourceName, Resources};
 
@@ -73,12 +73,12 @@ pub struct SubClusterSpec {
     pub root: String,
     /// The default partition.
     #[serde(flatten)]
-    pub pool: Pool,
+    pub pool: PartitionSpec,
     /// Named partitions, such as a GPU pool. They take the fields that the top level takes for the default
     /// partition.
     #[serde(default, skip_serializing_if = "is_default")]
-    #[schemars(schema_with = "schema::partitions::<Pool>")]
-    pub partitions: BTreeMap<String, Pool>,
+    #[schemars(schema_with = "schema::partitions::<PartitionSpec>")]
+    pub partitions: BTreeMap<String, PartitionSpec>,
     /// Declared load, for what-ifs and for schedulers that apportion cannot read. It replaces observed load.
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(length(max = 100_000))]
@@ -112,7 +112,7 @@ pub struct SubClusterSpec {
 
 impl SubClusterSpec {
     /// Every partition that the spec names, the default one first.
-    pub fn pools(&self) -> impl Iterator<Item = (&str, &Pool)> {
+    pub fn partition_specs(&self) -> impl Iterator<Item = (&str, &PartitionSpec)> {
         let named = self.partitions.iter().map(|(name, pool)| (name.as_str(), pool));
         std::iter::once((DEFAULT_PARTITION, &self.pool)).chain(named)
     }
@@ -142,7 +142,7 @@ impl SubCluster {
 /// One partition of a sub-cluster.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Pool {
+pub struct PartitionSpec {
     /// The amount of each resource. For each resource, it wins over what is observed.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(schema_with = "schema::amounts")]
@@ -156,7 +156,7 @@ pub struct Pool {
     #[schemars(schema_with = "schema::amounts")]
     pub min_capacity: Resources,
     #[serde(flatten)]
-    pub nodes: PoolNodes,
+    pub nodes: PartitionNodes,
 }
 
 /// The load of one queue in one partition.
@@ -184,7 +184,7 @@ pub struct Load {
     pub active_users: Option<u32>,
 }
 
-impl Pool {
+impl PartitionSpec {
     /// Whether an amount in status was observed: it is neither declared nor the floor.
     pub fn was_observed(&self, resource: &ResourceName, amount: u64) -> bool {
         self.capacity.find(resource).is_none() && amount > self.min_capacity.get(resource)
@@ -227,7 +227,7 @@ pub struct SubClusterStatus {
     pub summary: Option<String>,
     /// What each partition adds to the tree. The unlabelled one is "default".
     #[serde(skip_serializing_if = "is_default")]
-    pub partitions: ByName<PoolStatus>,
+    pub partitions: ByName<SubClusterPartitionStatus>,
     /// Since when the sub-cluster has not answered.
     pub unreachable_since: Option<Time>,
     /// What still differs between the tree and the scheduler.
@@ -243,7 +243,7 @@ pub struct SubClusterStatus {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct PoolStatus {
+pub struct SubClusterPartitionStatus {
     /// The capacity that counts.
     pub capacity: Resources,
     /// What all queues use here.

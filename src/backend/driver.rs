@@ -145,8 +145,8 @@ impl<B: Backend> Driver<B> {
         let is_fresh = self.observed_at.elapsed() <= FRESH;
         let view = self.link.view.borrow_and_update().clone();
         let object = Arc::clone(&self.link.object.borrow_and_update());
-        self.link.permit.0.mark_unchanged();
-        let is_leading = self.link.permit.is_valid();
+        self.link.leadership.0.mark_unchanged();
+        let is_leading = self.link.leadership.is_valid();
         // A plan from an older spec may be meant for another cluster, or may not know of a pause.
         let is_current = |target: &Target<'_>| {
             target.object().spec == object.spec && target.object().is_paused() == object.is_paused()
@@ -168,7 +168,7 @@ impl<B: Backend> Driver<B> {
         tokio::select! {
             () = sleep_until(wake) => {}
             Ok(()) = self.link.view.changed() => sleep(PACE).await,
-            Ok(()) = self.link.permit.0.changed(), if !is_leading => {}
+            Ok(()) = self.link.leadership.0.changed(), if !is_leading => {}
             Ok(()) = self.link.object.changed() => sleep(PACE).await,
         }
         Instant::now() >= self.next_poll()
@@ -186,7 +186,7 @@ impl<B: Backend> Driver<B> {
             self.wanted_since = None;
             return None;
         }
-        if target.tree.members[target.member].contact != Contact::Current {
+        if target.tree.sub_clusters[target.sub_cluster].contact != Contact::Current {
             return None;
         }
         let difference = self.backend.compare(target);
@@ -202,7 +202,7 @@ impl<B: Backend> Driver<B> {
         }
         self.publish(generation, Enforcement { state, message, changes: changes.clone(), leftovers });
 
-        if !may_write || changes.is_empty() || !self.link.permit.is_valid() {
+        if !may_write || changes.is_empty() || !self.link.leadership.is_valid() {
             self.wanted_since = None;
             return None;
         }
@@ -256,12 +256,12 @@ impl<B: Backend> Driver<B> {
             biased;
             // Every single write leaves the scheduler valid, so the rest can be dropped.
             true = async { object.wait_for(forbids).await.is_ok() } => return,
-            outcome = self.backend.apply(target, &self.link.permit) => outcome,
+            outcome = self.backend.apply(target, &self.link.leadership) => outcome,
         };
         match outcome {
             Ok(()) => self.unconfirmed = Some(Write { plan: Arc::clone(&view.plan), changes, undid_drift }),
             // Losing the lease is no fault of the scheduler's.
-            Err(_) if !self.link.permit.is_valid() => {}
+            Err(_) if !self.link.leadership.is_valid() => {}
             Err(error) => self.setbacks.refuse(format!("{error:#}"), changes),
         }
     }

@@ -1,6 +1,6 @@
 //! What passes between the controller and a driver.
 
-use super::Permit;
+use super::Leadership;
 use crate::api::SubCluster;
 use crate::engine::{Observation, Plan};
 use crate::status::Enforcement;
@@ -33,7 +33,7 @@ pub enum News {
 pub struct Link {
     pub object: watch::Receiver<Arc<SubCluster>>,
     pub view: watch::Receiver<View>,
-    pub permit: Permit,
+    pub leadership: Leadership,
     /// News, by SubCluster name.
     pub news: mpsc::UnboundedSender<(String, News)>,
 }

@@ -56,7 +56,7 @@ pub trait Backend: Send {
     fn apply(
         &mut self,
         target: &Target<'_>,
-        permit: &Permit,
+        leadership: &Leadership,
     ) -> impl Future<Output = anyhow::Result<()>> + Send;
 }
 
@@ -71,12 +71,12 @@ pub struct Difference {
     pub leftovers: Vec<String>,
     /// What the tree asks for and this scheduler cannot express.
     pub unenforced: Vec<String>,
-    pub obstacle: Option<Obstacle>,
+    pub blocker: Option<Blocker>,
 }
 
 /// Why the tree cannot be enforced, with the way out.
 #[derive(Debug)]
-pub struct Obstacle {
+pub struct Blocker {
     /// `Conflict`, `Refused` or `Unsupported`.
     pub state: EnforcementState,
     pub message: String,
@@ -114,7 +114,7 @@ pub fn describe(error: &kube::Error) -> String {
 
 /// Whether this process may write now. It reads the clock, so a leader that was frozen finds that it may not.
 #[derive(Clone)]
-pub struct Permit(pub watch::Receiver<Term>);
+pub struct Leadership(pub watch::Receiver<Term>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Term {
@@ -124,7 +124,7 @@ pub enum Term {
     Always,
 }
 
-impl Permit {
+impl Leadership {
     pub fn is_valid(&self) -> bool {
         match *self.0.borrow() {
             Term::Standby => false,

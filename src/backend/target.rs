@@ -6,8 +6,8 @@ use crate::engine::{Plan, Tree};
 pub struct Target<'a> {
     pub plan: &'a Plan,
     pub tree: &'a Tree,
-    /// A position in [`Tree::members`].
-    pub member: usize,
+    /// A position in [`Tree::sub_clusters`].
+    pub sub_cluster: usize,
 }
 
 /// The next step for a queue that the scheduler has and the tree does not. In all but `Hold` it loses its guarantee.
@@ -24,11 +24,11 @@ pub enum Retirement {
 
 impl<'a> Target<'a> {
     pub fn new(plan: &'a Plan, sub_cluster: &str) -> Option<Self> {
-        plan.member(sub_cluster).map(|(tree, member)| Self { plan, tree, member })
+        plan.sub_cluster(sub_cluster).map(|(tree, sub_cluster)| Self { plan, tree, sub_cluster })
     }
 
     pub fn object(&self) -> &'a SubCluster {
-        &self.tree.members[self.member].object
+        &self.tree.sub_clusters[self.sub_cluster].object
     }
 
     /// Whether the queue at a path, in the tree or not, is below a parent whose family is held.

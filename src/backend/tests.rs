@@ -14,7 +14,7 @@ use crate::status::Enforcement;
 
 const SECOND: Duration = Duration::from_secs(1);
 
-type Fault = fn(usize) -> anyhow::Result<usize>;
+type HttpError = fn(usize) -> anyhow::Result<usize>;
 /// Turns something that forbids writing on or off.
 type Ban = fn(&mut Bench, bool);
 
@@ -28,7 +28,7 @@ struct Scheduler {
     /// Whether each look finds other load.
     is_busy: bool,
     /// What a write of the wanted value really does.
-    fault: Option<Fault>,
+    fault: Option<HttpError>,
     looks: usize,
     writes: usize,
 }
@@ -60,8 +60,8 @@ impl Backend for Fake {
         Difference { changes: change.into_iter().collect(), ..Difference::default() }
     }
 
-    async fn apply(&mut self, target: &Target<'_>, permit: &Permit) -> anyhow::Result<()> {
-        permit.check()?;
+    async fn apply(&mut self, target: &Target<'_>, leadership: &Leadership) -> anyhow::Result<()> {
+        leadership.check()?;
         let latency = self.scheduler.lock().unwrap().write_latency;
         sleep(latency).await;
         let mut scheduler = self.scheduler.lock().unwrap();
@@ -113,7 +113,7 @@ impl Bench {
         let link = Link {
             object: object.subscribe(),
             view: view.subscribe(),
-            permit: Permit(term.subscribe()),
+            leadership: Leadership(term.subscribe()),
             news: sender,
         };
         tokio::spawn(driver::drive(Fake { scheduler: scheduler.clone(), seen: 0 }, link));
@@ -223,7 +223,7 @@ async fn a_change_by_hand_is_put_back_and_called_drift() {
 async fn writes_that_get_nowhere_are_reported_and_tried_ever_more_rarely() {
     let refuses = |_| anyhow::bail!("no way");
     let circles = |value| Ok(if value == 1 { 9 } else { 1 });
-    let faults: [(Fault, &str); 3] = [(refuses, "no way"), (Ok, "no effect"), (circles, "no effect")];
+    let faults: [(HttpError, &str); 3] = [(refuses, "no way"), (Ok, "no effect"), (circles, "no effect")];
     for (fault, words) in faults {
         let mut bench = Bench::start().await;
         bench.scheduler().fault = Some(fault);

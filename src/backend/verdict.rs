@@ -16,22 +16,20 @@ impl Verdict {
         let stop = |state, message| Self { state, message, may_write: false };
         let go = |state, message| Self { state, message, may_write: true };
         let (object, count) = (target.object(), difference.changes.len());
-        let mut verdict = match (&difference.obstacle, refusal, target.tree.held.values().next()) {
-            (obstacle, ..) if object.spec.mode != Some(Mode::Enforce) => {
-                let outlook = match obstacle {
-                    Some(obstacle) if count == 0 => obstacle.message.clone(),
-                    Some(obstacle) => format!("Enforce would make {count} change(s). {}", obstacle.message),
+        let mut verdict = match (&difference.blocker, refusal, target.tree.held.values().next()) {
+            (blocker, ..) if object.spec.mode != Some(Mode::Enforce) => {
+                let outlook = match blocker {
+                    Some(blocker) if count == 0 => blocker.message.clone(),
+                    Some(blocker) => format!("Enforce would make {count} change(s). {}", blocker.message),
                     None => format!("Enforce would make {count} change(s)."),
                 };
                 stop(Observing, format!("The mode is Observe. {outlook}"))
             }
             _ if object.is_paused() => stop(Held, format!("It is paused. Remove {PAUSED_KEY} to go on.")),
             _ if is_stale => stop(Held, "A watch on the controller's own cluster is failing.".to_owned()),
-            (Some(obstacle), ..) if obstacle.stops_everything => {
-                stop(obstacle.state, obstacle.message.clone())
-            }
+            (Some(blocker), ..) if blocker.stops_everything => stop(blocker.state, blocker.message.clone()),
             (_, Some(refusal), _) => go(Refused, refusal.to_owned()),
-            (Some(obstacle), ..) => go(obstacle.state, obstacle.message.clone()),
+            (Some(blocker), ..) => go(blocker.state, blocker.message.clone()),
             (_, _, Some(cause)) => go(Held, format!("A family is held as it stands, because {cause}.")),
             _ if count > 0 => go(Progressing, format!("{count} change(s) are on their way.")),
             _ if !difference.waiting.is_empty() => {

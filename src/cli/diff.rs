@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{anyhow, bail};
 
 use super::input::{Input, Judged, Planned, read};
-use super::{Verdict, print, show, tell};
+use super::{Soundness, print, show, tell};
 use crate::manifest::{Problem, Severity};
 use crate::report::{self, diff::Diff, markdown, page};
 use crate::units::Percent;
@@ -35,7 +35,7 @@ enum Format {
     Html,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
     let (base, new) = sides(&arguments.base, &arguments.judged.input)?;
     let diff = Diff::new(&base.plan, &new.plan, arguments.max_loss);
     match arguments.output {
@@ -44,10 +44,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         Format::Markdown => print(|out| markdown::write_comment(diff.blocks(), out)),
         Format::Html => print(|out| page::diff(&new.plan, &diff, out)),
     }?;
-    let verdict = arguments.judged.conclude(&new);
-    let Some(message) = diff.breach() else { return Ok(verdict) };
+    let soundness = arguments.judged.conclude(&new);
+    let Some(message) = diff.breach() else { return Ok(soundness) };
     tell(&[Problem::new(Severity::Error, message)]);
-    Ok(Verdict::Unsound)
+    Ok(Soundness::Unsound)
 }
 
 /// Both sides have the same facts, so that only the manifests make a difference.

@@ -3,7 +3,7 @@
 use anyhow::anyhow;
 
 use super::input::Judged;
-use super::{Verdict, print, show};
+use super::{Soundness, print, show};
 use crate::report::{self, explain::Explanation};
 
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ enum Format {
     Json,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
     let planned = arguments.judged.input.plan()?;
     let (tree, id) = planned.plan.locate(&arguments.queue).map_err(|message| anyhow!(message))?;
     let explanation = Explanation::new(tree, id, &planned.manifests);

@@ -5,12 +5,12 @@ use std::io::Write;
 use anyhow::{anyhow, bail};
 
 use super::input::Input;
-use super::{Verdict, print, tell};
+use super::{Soundness, print, tell};
 use crate::api::{Kind, closest_spelling};
 use crate::backend::Target;
 use crate::backend::kubernetes::kueue;
-use crate::convert::{self, Exported};
 use crate::engine::{Plan, Tree};
+use crate::formats::yarn::{self, Exported};
 use crate::manifest::{Problem, Severity};
 
 #[derive(clap::Args)]
@@ -40,21 +40,21 @@ enum Scheduler {
     Kueue,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
     let planned = arguments.input.plan()?;
     planned.tell_findings();
     // A scheduler that loaded a tree with a part missing would drop those queues.
-    if planned.verdict(false) == Verdict::Unsound {
+    if planned.soundness(false) == Soundness::Unsound {
         tell(&[Problem::new(Severity::Error, "nothing is exported while the trees have an error")]);
-        return Ok(Verdict::Unsound);
+        return Ok(Soundness::Unsound);
     }
-    let (tree, member) = choose(&planned.plan, arguments.sub_cluster.as_deref())?;
+    let (tree, sub_cluster) = choose(&planned.plan, arguments.sub_cluster.as_deref())?;
     let exported = match arguments.to {
-        Scheduler::Capacity => convert::capacity::export(tree, member),
-        Scheduler::Fair => convert::fair::export(tree, member),
-        Scheduler::Kueue => match member {
-            Some(member) => {
-                let target = Target { plan: &planned.plan, tree, member };
+        Scheduler::Capacity => yarn::capacity::export(tree, sub_cluster),
+        Scheduler::Fair => yarn::fair::export(tree, sub_cluster),
+        Scheduler::Kueue => match sub_cluster {
+            Some(sub_cluster) => {
+                let target = Target { plan: &planned.plan, tree, sub_cluster };
                 Ok(kueue::export(&target, &planned.manifests.snapshot.namespaces)?)
             }
             None => Err("Kueue's quotas are amounts, and the tree has no capacity".to_owned()),
@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let Exported { text, unexpressed } =
         exported.map_err(|cause| anyhow!("{cause}; add a SubCluster, or pass --capacity or --facts"))?;
     print(|out| out.write_all(text.as_bytes()))?;
-    let omitted = member.and_then(|member| omitted_leftovers(tree, member));
+    let omitted = sub_cluster.and_then(|sub_cluster| omitted_leftovers(tree, sub_cluster));
     let warnings: Vec<Problem> = unexpressed
         .into_iter()
         .chain(omitted)
@@ -71,15 +71,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         .collect();
     tell(&warnings);
     Ok(if arguments.strict && !warnings.is_empty() {
-        Verdict::Unsound
+        Soundness::Unsound
     } else {
-        planned.verdict(arguments.strict)
+        planned.soundness(arguments.strict)
     })
 }
 
 /// A warning, if the scheduler still has queues that the tree does not.
-fn omitted_leftovers<'a>(tree: &'a Tree, member: usize) -> Option<String> {
-    let object = &tree.members[member].object;
+fn omitted_leftovers<'a>(tree: &'a Tree, sub_cluster: usize) -> Option<String> {
+    let object = &tree.sub_clusters[sub_cluster].object;
     let leftovers = object.status()?.leftovers.iter().map(String::as_str);
     // On Kueue, an object's kind and name follow the path.
     let path = |leftover: &'a str| {
@@ -100,7 +100,7 @@ fn omitted_leftovers<'a>(tree: &'a Tree, member: usize) -> Option<String> {
 /// The tree to export, and a position among its members unless it has none.
 fn choose<'a>(plan: &'a Plan, sub_cluster: Option<&str>) -> anyhow::Result<(&'a Tree, Option<usize>)> {
     let names: Vec<&str> =
-        plan.trees.iter().flat_map(|tree| &tree.members).map(|member| member.name()).collect();
+        plan.trees.iter().flat_map(|tree| &tree.sub_clusters).map(|sub_cluster| sub_cluster.name()).collect();
     let name = match (sub_cluster, names.as_slice(), plan.trees.as_slice()) {
         (_, _, []) => bail!("there is no tree to export"),
         (Some(name), ..) | (None, &[name], _) => name,
@@ -112,12 +112,12 @@ fn choose<'a>(plan: &'a Plan, sub_cluster: Option<&str>) -> anyhow::Result<(&'a 
             bail!("there are several SubClusters; pass --sub-cluster with one of {}", names.join(", "))
         }
     };
-    let (tree, member) = plan.member(name).ok_or_else(|| {
+    let (tree, sub_cluster) = plan.sub_cluster(name).ok_or_else(|| {
         let hint =
             closest_spelling(name, names.iter().copied()).map(|meant| format!("; did you mean {meant:?}?"));
         anyhow!("no SubCluster has the name {name:?}{}", hint.unwrap_or_default())
     })?;
-    Ok((tree, Some(member)))
+    Ok((tree, Some(sub_cluster)))
 }
 
 #[cfg(test)]

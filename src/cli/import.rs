@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Refused, Verdict, block_on, print, tell};
+use super::{Refused, Soundness, block_on, print, tell};
 use crate::api::rules;
 use crate::backend::yarn::{Configuration, Credentials};
-use crate::convert::{self, ImportOptions};
+use crate::formats::yarn::{self, ImportOptions};
 use crate::manifest::{Severity, Source};
 
 const MAX_PREFIX: usize = 50;
@@ -37,7 +37,7 @@ fn prefix(text: &str) -> Result<String, String> {
     ))
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
     let url =
         arguments.input.to_str().filter(|text| text.starts_with("http://") || text.starts_with("https://"));
     let (source, folder, labels) = match (url, &arguments.credentials) {
@@ -54,9 +54,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         ),
     };
     let options = ImportOptions { prefix: arguments.prefix.as_deref(), folder, labels: &labels };
-    let imported = convert::import(&source, &options).map_err(Refused)?;
+    let imported = yarn::import(&source, &options).map_err(Refused)?;
     print(|out| out.write_all(imported.manifests.as_bytes()))?;
     tell(&imported.problems);
     let has_warning = imported.problems.iter().any(|problem| problem.severity == Severity::Warning);
-    Ok(if arguments.strict && has_warning { Verdict::Unsound } else { Verdict::Sound })
+    Ok(if arguments.strict && has_warning { Soundness::Unsound } else { Soundness::Sound })
 }

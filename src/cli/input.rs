@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::anyhow;
 
-use super::{Refused, Verdict, block_on, tell};
+use super::{Refused, Soundness, block_on, tell};
 use crate::api::{Kind, SubCluster, SubClusterSpec};
 use crate::controller;
 use crate::engine::{self, Plan, Snapshot};
@@ -45,9 +45,9 @@ pub struct Judged {
 
 impl Judged {
     /// Tells the errors and warnings, and gives the verdict on them.
-    pub fn conclude(&self, planned: &Planned) -> Verdict {
+    pub fn conclude(&self, planned: &Planned) -> Soundness {
         planned.tell_findings();
-        planned.verdict(self.strict)
+        planned.soundness(self.strict)
     }
 }
 
@@ -136,10 +136,10 @@ impl Planned {
         tell(&report::problems::of_plan(&self.plan, &self.manifests));
     }
 
-    pub fn verdict(&self, is_strict: bool) -> Verdict {
+    pub fn soundness(&self, is_strict: bool) -> Soundness {
         // A tool that fails in a pipe leaves no input at all.
         let is_unsound = is_strict && self.manifests.snapshot.queues.is_empty()
             || self.plan.findings().any(|(_, _, finding)| is_strict || finding.reason.is_error());
-        if is_unsound { Verdict::Unsound } else { Verdict::Sound }
+        if is_unsound { Soundness::Unsound } else { Soundness::Sound }
     }
 }

@@ -54,7 +54,7 @@ enum Command {
 
 /// How a command that ran to its end found its input.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Verdict {
+enum Soundness {
     Sound,
     Unsound,
 }
@@ -85,8 +85,8 @@ pub fn main() -> ExitCode {
         Command::Completions(arguments) => completions::run(&arguments),
     };
     match outcome {
-        Ok(Verdict::Sound) => ExitCode::SUCCESS,
-        Ok(Verdict::Unsound) => ExitCode::from(1),
+        Ok(Soundness::Sound) => ExitCode::SUCCESS,
+        Ok(Soundness::Unsound) => ExitCode::from(1),
         Err(error) => {
             match error.downcast::<Refused>() {
                 Ok(Refused(problems)) => tell(&problems),

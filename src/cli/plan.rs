@@ -3,7 +3,7 @@
 use anyhow::anyhow;
 
 use super::input::Judged;
-use super::{Verdict, print, show};
+use super::{Soundness, print, show};
 use crate::report::scope::Scope;
 use crate::report::{list, markdown, page, tree};
 
@@ -31,7 +31,7 @@ enum Format {
     Html,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
     let planned = arguments.judged.input.plan()?;
     let top = arguments.queue.as_deref().map(|queue| planned.plan.locate(queue)).transpose();
     let scope =

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::anyhow;
 
 use super::input::Input;
-use super::{Verdict, print, tell};
+use super::{Soundness, print, tell};
 use crate::api::DEFAULT_PARTITION;
 use crate::engine::{self, Request};
 use crate::manifest::{Problem, Severity};
@@ -35,7 +35,7 @@ enum Format {
     Json,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
     let planned = arguments.input.plan()?;
     let (tree, node) = planned.plan.locate(&arguments.queue).map_err(|message| anyhow!(message))?;
     let request =
@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         .candidates
         .iter()
         .map(|other| Problem::new(Severity::Note, format!("{}: {}", other.name, other.message)));
-    match routing.choice().map(|member| routing.candidates[member].verdict) {
+    match routing.choice().map(|sub_cluster| routing.candidates[sub_cluster].verdict) {
         Some(engine::Verdict::Chosen) => {}
         Some(_) => tell(&notes.collect::<Vec<_>>()),
         None => {
@@ -62,8 +62,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
                 format!("no sub-cluster can take {} for {}", request.resources, tree.nodes[node].path),
             );
             tell(&[error].into_iter().chain(notes).collect::<Vec<_>>());
-            return Ok(Verdict::Unsound);
+            return Ok(Soundness::Unsound);
         }
     }
-    Ok(Verdict::Sound)
+    Ok(Soundness::Sound)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tracing_subscriber::EnvFilter;
 
-use super::Verdict;
+use super::Soundness;
 use super::input::Cluster;
 use crate::controller::{self, Options};
 
@@ -59,7 +59,7 @@ fn lease_duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "it must be from 1s to 1h".to_owned())
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
     // Libraries stay silent: we report their errors with more context, and their debug lines can hold credentials.
     let filter = EnvFilter::new(format!("apportion={:?}", arguments.log_level));
     let log =
@@ -76,5 +76,5 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         listen: arguments.listen,
         serve_routes: arguments.serve_routes,
     };
-    controller::run(arguments.cluster.config(), options).map(|()| Verdict::Sound)
+    controller::run(arguments.cluster.config(), options).map(|()| Soundness::Sound)
 }

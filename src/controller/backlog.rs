@@ -28,7 +28,7 @@ pub type Reports = BTreeMap<String, (Option<i64>, Enforcement)>;
 pub enum Job {
     Queue { tree: usize, node: NodeId },
     DetachedQueue(usize),
-    SubCluster { tree: usize, member: usize },
+    SubCluster { tree: usize, sub_cluster: usize },
     DetachedSubCluster(usize),
     Create { tree: usize, node: NodeId },
     Delete(usize),
@@ -147,13 +147,19 @@ impl Backlog {
     }
 
     fn add_tree(&mut self, index: usize, tree: &Tree, mood: Option<Mood>) -> Mood {
-        let members = tree.members.iter();
-        let members = members.map(|member| {
-            (member.name().to_owned(), member.object.spec.unschedulable, member.unreachable_since().is_some())
+        let sub_clusters = tree.sub_clusters.iter();
+        let sub_clusters = sub_clusters.map(|sub_cluster| {
+            (
+                sub_cluster.name().to_owned(),
+                sub_cluster.object.spec.unschedulable,
+                sub_cluster.unreachable_since().is_some(),
+            )
         });
-        let setting = (tree.nodes.len(), members.collect());
+        let setting = (tree.nodes.len(), sub_clusters.collect());
         let mut is_stirred = mood.as_ref().is_some_and(|mood| mood.is_stirred || mood.setting != setting);
-        for job in (0..tree.members.len()).map(|member| Job::SubCluster { tree: index, member }) {
+        for job in
+            (0..tree.sub_clusters.len()).map(|sub_cluster| Job::SubCluster { tree: index, sub_cluster })
+        {
             let (change, _) = self.assess(job);
             self.add(change, job);
             // The setting may have changed while no controller ran.
@@ -223,7 +229,9 @@ impl Backlog {
                 &plan.trees[tree].nodes[node].object.metadata
             }
             Job::DetachedQueue(index) => &plan.detached[index].object.metadata,
-            Job::SubCluster { tree, member } => &plan.trees[tree].members[member].object.metadata,
+            Job::SubCluster { tree, sub_cluster } => {
+                &plan.trees[tree].sub_clusters[sub_cluster].object.metadata
+            }
             Job::DetachedSubCluster(index) => &plan.detached_sub_clusters[index].object.metadata,
             Job::Delete(index) => &plan.obsolete[index].metadata,
         }
@@ -240,15 +248,15 @@ impl Backlog {
                 let detached = &plan.detached[index];
                 Write::Queue(Arc::clone(&detached.object), status::detached_queue(detached, clock).into())
             }
-            Job::SubCluster { tree, member } => {
-                let (tree, object) = (&plan.trees[tree], &plan.trees[tree].members[member].object);
+            Job::SubCluster { tree, sub_cluster } => {
+                let (tree, object) = (&plan.trees[tree], &plan.trees[tree].sub_clusters[sub_cluster].object);
                 let report = self
                     .reports
                     .get(object.name())
                     .filter(|(generation, _)| *generation == object.metadata.generation);
                 Write::SubCluster(
                     Arc::clone(object),
-                    status::sub_cluster(tree, member, report.map(|(_, report)| report), clock).into(),
+                    status::sub_cluster(tree, sub_cluster, report.map(|(_, report)| report), clock).into(),
                 )
             }
             Job::DetachedSubCluster(index) => {

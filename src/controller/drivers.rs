@@ -11,16 +11,16 @@ use super::backlog::Reports;
 use super::cache::Cache;
 use super::events::Events;
 use crate::api::{Kind, SubCluster};
-use crate::backend::{self, Context, Link, News, Permit, View, abridge};
+use crate::backend::{self, Context, Leadership, Link, News, View, abridge};
 use crate::engine::Observation;
 
 pub struct Drivers {
     pub observations: BTreeMap<String, Observation>,
     pub reports: Reports,
     running: BTreeMap<String, Running>,
-    quarters: Quarters,
+    quarters: DriverRuntime,
     view: watch::Receiver<View>,
-    permit: Permit,
+    leadership: Leadership,
     events: Events,
     sender: mpsc::UnboundedSender<(String, News)>,
     receiver: mpsc::UnboundedReceiver<(String, News)>,
@@ -28,12 +28,12 @@ pub struct Drivers {
 
 /// Comparing a large tree with its scheduler takes long, so drivers have threads and connections of their own,
 /// and cannot hold up the Lease, the watches or the probes.
-pub struct Quarters {
+pub struct DriverRuntime {
     runtime: Handle,
     context: Context,
 }
 
-impl Quarters {
+impl DriverRuntime {
     pub fn new(runtime: Handle, config: kube::Config, namespace: String) -> kube::Result<Self> {
         let _inside = runtime.enter();
         let context = Context { client: config.try_into()?, namespace };
@@ -53,7 +53,12 @@ fn has_same_connection(a: &SubCluster, b: &SubCluster) -> bool {
 }
 
 impl Drivers {
-    pub fn new(quarters: Quarters, view: watch::Receiver<View>, permit: Permit, events: Events) -> Self {
+    pub fn new(
+        quarters: DriverRuntime,
+        view: watch::Receiver<View>,
+        leadership: Leadership,
+        events: Events,
+    ) -> Self {
         let (sender, receiver) = mpsc::unbounded_channel();
         Self {
             observations: BTreeMap::new(),
@@ -61,7 +66,7 @@ impl Drivers {
             running: BTreeMap::new(),
             quarters,
             view,
-            permit,
+            leadership,
             events,
             sender,
             receiver,
@@ -90,7 +95,7 @@ impl Drivers {
         let link = Link {
             object: receiver,
             view: self.view.clone(),
-            permit: self.permit.clone(),
+            leadership: self.leadership.clone(),
             news: self.sender.clone(),
         };
         let (object, context) = (Arc::clone(object), self.quarters.context.clone());

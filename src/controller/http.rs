@@ -10,7 +10,7 @@ use axum::{Json, extract::rejection::QueryRejection};
 use serde_json::json;
 
 use super::metrics::Metrics;
-use super::router::{Question, Refusal, Router};
+use super::router::{Question, RouteError, Router};
 
 pub async fn serve(
     listener: tokio::net::TcpListener,
@@ -52,15 +52,17 @@ async fn route(
     question: Result<Query<Question>, QueryRejection>,
 ) -> Response {
     let answer = question
-        .map_err(|error| Refusal::BadRequest(error.body_text()))
+        .map_err(|error| RouteError::BadRequest(error.body_text()))
         .and_then(|Query(question)| router.answer(&question));
     let refuse = |code: StatusCode, error: String| (code, Json(json!({"error": error}))).into_response();
     let response = match answer {
         Ok(answer) if answer.sub_cluster.is_some() => Json(answer).into_response(),
         Ok(answer) => (StatusCode::UNPROCESSABLE_ENTITY, Json(answer)).into_response(),
-        Err(Refusal::BadRequest(error)) => refuse(StatusCode::BAD_REQUEST, error),
-        Err(Refusal::NotFound(error)) => refuse(StatusCode::NOT_FOUND, error),
-        Err(Refusal::NotReady) => refuse(StatusCode::SERVICE_UNAVAILABLE, "there is no plan yet".to_owned()),
+        Err(RouteError::BadRequest(error)) => refuse(StatusCode::BAD_REQUEST, error),
+        Err(RouteError::NotFound(error)) => refuse(StatusCode::NOT_FOUND, error),
+        Err(RouteError::NotReady) => {
+            refuse(StatusCode::SERVICE_UNAVAILABLE, "there is no plan yet".to_owned())
+        }
     };
     ([(header::CACHE_CONTROL, "no-store")], response).into_response()
 }

@@ -9,14 +9,14 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use super::cache::{Cache, Effect};
-use super::drivers::{Drivers, Quarters};
+use super::drivers::{DriverRuntime, Drivers};
 use super::events::Events;
 use super::metrics::Metrics;
 use super::pacing::{Backoff, Pacer};
 use super::watches::{self, AnyUpdate, NamespaceObject, Update};
 use super::writer::Writer;
 use crate::api::{Queue, SubCluster};
-use crate::backend::{Permit, View};
+use crate::backend::{Leadership, View};
 use crate::engine::{self, Namespace, Snapshot};
 
 /// Somebody else's status write, usually the leader's, is in no hurry to be looked at.
@@ -31,7 +31,7 @@ pub struct MainLoop {
     namespaces: Cache<NamespaceObject>,
     drivers: Drivers,
     writer: Writer,
-    permit: Permit,
+    leadership: Leadership,
     view: watch::Sender<View>,
     metrics: Arc<Metrics>,
     /// Edits of queues have a budget of their own, so that a flood of load never delays them.
@@ -49,9 +49,9 @@ pub struct MainLoop {
 impl MainLoop {
     pub fn new(
         client: Client,
-        quarters: Quarters,
+        quarters: DriverRuntime,
         identity: String,
-        permit: Permit,
+        leadership: Leadership,
         view: watch::Sender<View>,
         metrics: Arc<Metrics>,
     ) -> Self {
@@ -60,10 +60,10 @@ impl MainLoop {
             queues: Cache::new(),
             sub_clusters: Cache::new(),
             namespaces: Cache::new(),
-            drivers: Drivers::new(quarters, view.subscribe(), permit.clone(), events.clone()),
-            writer: Writer::new(client.clone(), permit.clone(), events, Arc::clone(&metrics)),
+            drivers: Drivers::new(quarters, view.subscribe(), leadership.clone(), events.clone()),
+            writer: Writer::new(client.clone(), leadership.clone(), events, Arc::clone(&metrics)),
             client,
-            permit,
+            leadership,
             view,
             metrics,
             edits: Pacer::new(),
@@ -79,7 +79,7 @@ impl MainLoop {
     /// Returns only if a watch has died.
     pub async fn run(mut self) {
         let (mut updates, mut watches) = watches::start(&self.client, &self.metrics);
-        let mut term = self.permit.0.clone();
+        let mut term = self.leadership.0.clone();
         loop {
             while let Ok(update) = updates.try_recv() {
                 self.take_in(update, false);
@@ -150,7 +150,7 @@ impl MainLoop {
     /// Does what is due, and returns when to look again.
     fn work(&mut self) -> Instant {
         let now = Instant::now();
-        let is_leading = self.permit.is_valid();
+        let is_leading = self.leadership.is_valid();
         let has_taken_over = !std::mem::replace(&mut self.was_leading, is_leading) && is_leading;
         let has_finished = self.has_written && self.writer.outstanding() == 0;
         if has_taken_over || has_finished || self.alarm.take_if(|alarm| *alarm <= now).is_some() {

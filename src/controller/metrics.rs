@@ -17,7 +17,7 @@ use tokio::sync::watch;
 
 use crate::api::ENFORCED;
 use crate::api::Kind;
-use crate::backend::{Permit, View};
+use crate::backend::{Leadership, View};
 use crate::engine::{Partition, Plan, Table};
 use crate::units::Unit;
 
@@ -38,7 +38,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn new(view: watch::Receiver<View>, permit: Permit) -> Self {
+    pub fn new(view: watch::Receiver<View>, leadership: Leadership) -> Self {
         let seconds = || Histogram::new(exponential_buckets(0.001, 2.0, 15));
         let mut metrics = Self {
             registry: Registry::with_prefix("apportion"),
@@ -81,7 +81,7 @@ impl Metrics {
             "1 if every known change has been planned and written",
             metrics.settled.clone(),
         );
-        registry.register_collector(Box::new(PlanSeries { view, permit }));
+        registry.register_collector(Box::new(PlanSeries { view, leadership }));
         metrics
     }
 
@@ -124,7 +124,7 @@ impl Metrics {
 
 struct PlanSeries {
     view: watch::Receiver<View>,
-    permit: Permit,
+    leadership: Leadership,
 }
 
 impl std::fmt::Debug for PlanSeries {
@@ -151,7 +151,7 @@ const FIGURES: [Figure; 5] = [
 
 impl Collector for PlanSeries {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> std::fmt::Result {
-        let (plan, is_leading) = (self.view.borrow().plan.clone(), self.permit.is_valid());
+        let (plan, is_leading) = (self.view.borrow().plan.clone(), self.leadership.is_valid());
         gauges(&mut encoder, "leader", "1 on the replica that writes.", [([], f64::from(is_leading))])?;
         let sizes = plan.trees.iter().map(|tree| ([("root", tree.name())], tree.nodes.len() as f64));
         gauges(&mut encoder, "queues", "Queues in a tree.", sizes)?;
@@ -177,19 +177,20 @@ fn leader_series(encoder: &mut DescriptorEncoder<'_>, plan: &Plan) -> std::fmt::
         )?;
     }
 
-    let members = || plan.trees.iter().flat_map(|tree| &tree.members);
-    let observed = members().filter(|member| member.object.spec.has_backend());
-    let reachable = observed.map(|member| {
+    let sub_clusters = || plan.trees.iter().flat_map(|tree| &tree.sub_clusters);
+    let observed = sub_clusters().filter(|sub_cluster| sub_cluster.object.spec.has_backend());
+    let reachable = observed.map(|sub_cluster| {
         (
-            [("sub_cluster", member.name())],
-            f64::from(member.unreachable_since().is_none() && !member.is_unobserved()),
+            [("sub_cluster", sub_cluster.name())],
+            f64::from(sub_cluster.unreachable_since().is_none() && !sub_cluster.is_unobserved()),
         )
     });
     gauges(encoder, "sub_cluster_reachable", "1 if a real sub-cluster answers.", reachable)?;
-    let enforced = members().filter_map(|member| {
-        let condition = member.object.conditions().iter().find(|condition| condition.type_ == ENFORCED)?;
+    let enforced = sub_clusters().filter_map(|sub_cluster| {
+        let condition =
+            sub_cluster.object.conditions().iter().find(|condition| condition.type_ == ENFORCED)?;
         Some((
-            [("sub_cluster", member.name()), ("reason", &condition.reason)],
+            [("sub_cluster", sub_cluster.name()), ("reason", &condition.reason)],
             f64::from(condition.status == "True"),
         ))
     });

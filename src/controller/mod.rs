@@ -31,8 +31,8 @@ use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
-use crate::backend::{Permit, Term, View};
-use drivers::Quarters;
+use crate::backend::{Leadership, Term, View};
+use drivers::DriverRuntime;
 use lease::Elector;
 use main_loop::MainLoop;
 use metrics::Metrics;
@@ -70,8 +70,8 @@ async fn serve(config: kube::Config, options: Options, drivers: Handle) -> anyho
     };
     let mut stop = std::pin::pin!(stop);
     let namespace = options.namespace.unwrap_or_else(|| config.default_namespace.clone());
-    let quarters =
-        Quarters::new(drivers, config.clone(), namespace.clone()).context("cannot use the kubeconfig")?;
+    let quarters = DriverRuntime::new(drivers, config.clone(), namespace.clone())
+        .context("cannot use the kubeconfig")?;
     let client = kube::Client::try_from(config).context("cannot use the kubeconfig")?;
     tokio::select! {
         checked = cluster::check(&client) => checked?,
@@ -81,15 +81,15 @@ async fn serve(config: kube::Config, options: Options, drivers: Handle) -> anyho
     let listener = listener
         .with_context(|| format!("cannot listen on {}; choose another with --listen", options.listen))?;
 
-    let (term, permit) =
+    let (term, leadership) =
         watch::channel(if options.lease_duration.is_some() { Term::Standby } else { Term::Always });
-    let permit = Permit(permit);
+    let leadership = Leadership(leadership);
     let view = watch::Sender::new(View {
         plan: Arc::default(),
         edited_at: tokio::time::Instant::now(),
         is_stale: true,
     });
-    let metrics = Arc::new(Metrics::new(view.subscribe(), permit.clone()));
+    let metrics = Arc::new(Metrics::new(view.subscribe(), leadership.clone()));
     let identity = identity();
     tracing::info!(version = env!("CARGO_PKG_VERSION"), identity, namespace, listen = %options.listen, "starting");
 
@@ -99,7 +99,7 @@ async fn serve(config: kube::Config, options: Options, drivers: Handle) -> anyho
         Elector::new(client.clone(), &namespace, identity.clone(), duration, Arc::clone(&metrics))
             .spawn(term.clone())
     });
-    let main_loop = MainLoop::new(client, quarters, identity, permit, view, metrics);
+    let main_loop = MainLoop::new(client, quarters, identity, leadership, view, metrics);
     let outcome = tokio::select! {
         () = main_loop.run() => Err(anyhow::anyhow!("a watch ended unexpectedly")),
         ended = server => Err(anyhow::anyhow!("the HTTP server ended unexpectedly: {ended:?}")),

@@ -25,7 +25,7 @@ pub struct Question {
     partition: Option<String>,
 }
 
-pub enum Refusal {
+pub enum RouteError {
     BadRequest(String),
     NotFound(String),
     NotReady,
@@ -50,42 +50,42 @@ impl Router {
         Self { view, recent: Mutex::default() }
     }
 
-    pub fn answer(&self, question: &Question) -> Result<Answer, Refusal> {
+    pub fn answer(&self, question: &Question) -> Result<Answer, RouteError> {
         let plan = self.view.borrow().plan.clone();
         if plan.now == jiff::Timestamp::default() {
-            return Err(Refusal::NotReady);
+            return Err(RouteError::NotReady);
         }
         let resources = question.request.as_deref().map(str::parse::<Resources>).transpose();
-        let resources = resources.map_err(|error| Refusal::BadRequest(format!("request: {error}")))?;
-        let (tree, node) = plan.locate(&question.queue).map_err(Refusal::NotFound)?;
+        let resources = resources.map_err(|error| RouteError::BadRequest(format!("request: {error}")))?;
+        let (tree, node) = plan.locate(&question.queue).map_err(RouteError::NotFound)?;
         let (path, partition) =
             (&tree.nodes[node].path, question.partition.as_deref().unwrap_or(DEFAULT_PARTITION));
 
-        let request = tree.request(partition, resources).map_err(Refusal::NotFound)?;
+        let request = tree.request(partition, resources).map_err(RouteError::NotFound)?;
 
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         recent.retain(|promise| promise.made_at.elapsed() < promise.lasts);
-        let mut promised: Vec<Promised> = tree.members.iter().map(|_| Promised::default()).collect();
+        let mut promised: Vec<Promised> = tree.sub_clusters.iter().map(|_| Promised::default()).collect();
         for promise in recent.iter().filter(|promise| promise.partition == partition) {
-            let Some(member) = tree.member(&promise.sub_cluster) else { continue };
-            promised[member].total.add(&promise.resources);
+            let Some(sub_cluster) = tree.sub_cluster(&promise.sub_cluster) else { continue };
+            promised[sub_cluster].total.add(&promise.resources);
             if promise.path.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')) {
-                promised[member].to_queue.add(&promise.resources);
+                promised[sub_cluster].to_queue.add(&promise.resources);
             }
         }
         let request = Request { seed: Some(fastrand::u64(..)), promised: &promised, ..request };
         let routing = tree.route(node, &request);
-        if let Some(member) = routing.choice().map(|member| &tree.members[member]) {
+        if let Some(sub_cluster) = routing.choice().map(|sub_cluster| &tree.sub_clusters[sub_cluster]) {
             if recent.len() == MAX_REMEMBERED {
                 recent.pop_front();
             }
             recent.push_back(Promise {
-                sub_cluster: member.name().to_owned(),
+                sub_cluster: sub_cluster.name().to_owned(),
                 partition: partition.to_owned(),
                 path: path.clone(),
                 resources: request.resources.clone(),
                 made_at: Instant::now(),
-                lasts: member.object.spec.interval().max(SHORTEST_MEMORY),
+                lasts: sub_cluster.object.spec.interval().max(SHORTEST_MEMORY),
             });
         }
         Ok(Answer::new(tree, node, &request, &routing))

@@ -16,7 +16,7 @@ use super::pacing::Backoff;
 use super::requests;
 use super::watches::{AnyUpdate, Update};
 use crate::api::{Kind, Queue, SubCluster};
-use crate::backend::{Permit, describe};
+use crate::backend::{Leadership, describe};
 use crate::status::Change;
 
 /// More at once only queue up inside the API server.
@@ -32,7 +32,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Writer {
     pub backlog: Backlog,
     client: Client,
-    permit: Permit,
+    leadership: Leadership,
     events: Events,
     metrics: Arc<Metrics>,
     /// Tasks, so that they go on during a pass.
@@ -69,11 +69,11 @@ struct Failure {
 }
 
 impl Writer {
-    pub fn new(client: Client, permit: Permit, events: Events, metrics: Arc<Metrics>) -> Self {
+    pub fn new(client: Client, leadership: Leadership, events: Events, metrics: Arc<Metrics>) -> Self {
         Self {
             backlog: Backlog::default(),
             client,
-            permit,
+            leadership,
             events,
             metrics,
             in_flight: JoinSet::new(),
@@ -131,7 +131,7 @@ impl Writer {
     /// Starts as many writes as are allowed now.
     pub fn dispatch(&mut self, queues: &Cache<Queue>, sub_clusters: &Cache<SubCluster>) {
         let now = Instant::now();
-        while self.busy.len() < MAX_IN_FLIGHT && now >= self.paused_until && self.permit.is_valid() {
+        while self.busy.len() < MAX_IN_FLIGHT && now >= self.paused_until && self.leadership.is_valid() {
             let (least, busy) = (self.least_allowed(now), &self.busy);
             let is_free = |metadata: &ObjectMeta| !busy.iter().any(|busy| busy == key(metadata));
             let Some((write, change)) = self.backlog.take(least, is_free) else { return };
@@ -204,12 +204,12 @@ impl Writer {
         metadata: &ObjectMeta,
         request: impl Future<Output = kube::Result<AnyUpdate>> + Send + 'static,
     ) {
-        let (key, name, permit) =
-            (key(metadata).to_owned(), metadata.name.clone().unwrap_or_default(), self.permit.clone());
+        let (key, name, leadership) =
+            (key(metadata).to_owned(), metadata.name.clone().unwrap_or_default(), self.leadership.clone());
         self.busy.push(key.clone());
         let attempt = async move {
             let failure = |cause: String| Failure { code: None, cause };
-            permit.check().map_err(|error| failure(error.to_string()))?;
+            leadership.check().map_err(|error| failure(error.to_string()))?;
             let answer = tokio::time::timeout(TIMEOUT, request)
                 .await
                 .map_err(|_| failure("no answer in time".to_owned()))?;

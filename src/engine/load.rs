@@ -7,15 +7,15 @@ use crate::api::{Load, Reason};
 use crate::units::{MAX_AMOUNT, Resources};
 
 pub fn sum(tree: &mut Tree) {
-    if tree.members.iter().all(|member| member.load().is_empty()) {
+    if tree.sub_clusters.iter().all(|sub_cluster| sub_cluster.load().is_empty()) {
         return;
     }
     let mut partitions = std::mem::take(&mut tree.partitions);
     let by_path: HashMap<&str, NodeId> =
         tree.nodes.iter().enumerate().map(|(id, node)| (node.path.as_str(), id)).collect();
     let mut strays = Vec::new();
-    for (index, member) in tree.members.iter().enumerate() {
-        for load in member.load().iter().filter(|load| !load.is_idle()) {
+    for (index, sub_cluster) in tree.sub_clusters.iter().enumerate() {
+        for load in sub_cluster.load().iter().filter(|load| !load.is_idle()) {
             let node = by_path.get(load.queue.as_str()).copied().unwrap_or_else(|| tree.nearest(&load.queue));
             let partition = partitions.iter_mut().find(|partition| partition.name == load.partition());
             if partition.and_then(|partition| record(partition, index, node, load)).is_none() {
@@ -26,8 +26,11 @@ pub fn sum(tree: &mut Tree) {
 
     let parents = tree.parents();
     for partition in &mut partitions {
-        let sites = partition.sites.iter_mut().flat_map(|site| [&mut site.used, &mut site.pending]);
-        sites
+        let sub_partitions = partition
+            .sub_partitions
+            .iter_mut()
+            .flat_map(|sub_partition| [&mut sub_partition.used, &mut sub_partition.pending]);
+        sub_partitions
             .chain([&mut partition.used, &mut partition.pending])
             .for_each(|table| table.sum_upwards(&parents));
         for node in (1..parents.len()).rev() {
@@ -36,19 +39,20 @@ pub fn sum(tree: &mut Tree) {
     }
     tree.partitions = partitions;
 
-    strays.dedup_by_key(|(member, _)| *member);
-    for (member, partition) in strays {
+    strays.dedup_by_key(|(sub_cluster, _)| *sub_cluster);
+    for (sub_cluster, partition) in strays {
         let message = format!(
             "It has load in the partition {partition:?}, which it lacks, so that load counts nowhere. Add the partition \
              to spec.partitions, or correct the load."
         );
-        tree.members[member].findings.push(Finding { reason: Reason::UnknownPartition, message });
+        tree.sub_clusters[sub_cluster].findings.push(Finding { reason: Reason::UnknownPartition, message });
     }
 }
 
 /// Resources that the partition does not count are passed over. `None` if the member lacks the partition.
-fn record(partition: &mut Partition, member: usize, node: NodeId, load: &Load) -> Option<()> {
-    let site = partition.sites.iter_mut().find(|site| site.member == member)?;
+fn record(partition: &mut Partition, sub_cluster: usize, node: NodeId, load: &Load) -> Option<()> {
+    let sub_partition =
+        partition.sub_partitions.iter_mut().find(|sub_partition| sub_partition.sub_cluster == sub_cluster)?;
     let (nodes, resources) = (partition.busy.len(), &partition.resources);
     let add = |table: &mut Table, amounts: &Resources| {
         table.allocate(nodes, resources.len());
@@ -56,8 +60,8 @@ fn record(partition: &mut Partition, member: usize, node: NodeId, load: &Load) -
             table.add(node, index, amounts.get(name).min(MAX_AMOUNT));
         }
     };
-    add(&mut site.used, &load.used);
-    add(&mut site.pending, &load.pending);
+    add(&mut sub_partition.used, &load.used);
+    add(&mut sub_partition.pending, &load.pending);
     add(&mut partition.used, &load.used);
     add(&mut partition.pending, &load.pending);
     partition.busy[node] = true;

@@ -13,7 +13,6 @@ mod holds;
 mod inherit;
 mod limits;
 mod load;
-mod members;
 mod node;
 mod partition;
 mod plan;
@@ -22,6 +21,7 @@ mod setting;
 mod shares;
 mod slices;
 mod snapshot;
+mod sub_clusters;
 mod templates;
 #[cfg(test)]
 pub mod tests;
@@ -29,18 +29,18 @@ mod tree;
 
 pub use auto_name::{is_auto_created, is_on_demand};
 pub use capacity::{Ask, Binding, Derivation, Steps};
-pub use members::{Contact, Member};
 pub use node::{AutoCreated, Node, TemplateKind};
-pub use partition::{NextChild, Partition, Site, Table};
+pub use partition::{NextChild, Partition, SubClusterPartition, Table};
 pub use plan::{Detached, Finding, NodeId, Plan, ROOT, Tree};
 pub use routing::{Candidate, Promised, Request, Routing, Verdict};
 pub use setting::{Level, Resolved, Setting};
 pub use snapshot::{Failure, Namespace, Observation, Reading, Snapshot};
+pub use sub_clusters::{Contact, TreeSubCluster};
 
 pub fn plan(snapshot: &Snapshot) -> Plan {
     let (stored_children, declared) = auto_name::sort_out(&snapshot.queues);
     let forest = tree::attach(&declared);
-    let (members, detached_sub_clusters) = members::join(snapshot, &forest);
+    let (sub_clusters, detached_sub_clusters) = sub_clusters::join(snapshot, &forest);
     let mut plan = Plan {
         trees: Vec::new(),
         detached: forest.detached,
@@ -48,7 +48,7 @@ pub fn plan(snapshot: &Snapshot) -> Plan {
         obsolete: Vec::new(),
         now: snapshot.now,
     };
-    plan.trees = templates::expand(forest.trees, members, &stored_children, snapshot);
+    plan.trees = templates::expand(forest.trees, sub_clusters, &stored_children, snapshot);
     templates::sort_unused(&mut plan, &stored_children);
     for tree in &mut plan.trees {
         inherit::inherit(tree);

@@ -80,15 +80,15 @@ pub struct Partition {
     pub pending: Table,
     pub fair_share: Table,
     pub active_users: BTreeMap<NodeId, u32>,
-    /// The sub-clusters that have this partition, in the order of [`Tree::members`].
-    pub sites: Vec<Site>,
+    /// The sub-clusters that have this partition, in the order of [`Tree::sub_clusters`].
+    pub sub_partitions: Vec<SubClusterPartition>,
 }
 
 /// One sub-cluster's part of a partition.
 #[derive(Debug, Default)]
-pub struct Site {
-    /// A position in [`Tree::members`].
-    pub member: usize,
+pub struct SubClusterPartition {
+    /// A position in [`Tree::sub_clusters`].
+    pub sub_cluster: usize,
     pub capacity: Vec<u64>,
     pub guaranteed: Table,
     pub max: Table,
@@ -119,8 +119,8 @@ impl Partition {
         self.resources.iter().position(|other| other == name)
     }
 
-    pub fn site(&self, member: usize) -> Option<&Site> {
-        self.sites.iter().find(|site| site.member == member)
+    pub fn sub_partition(&self, sub_cluster: usize) -> Option<&SubClusterPartition> {
+        self.sub_partitions.iter().find(|sub_partition| sub_partition.sub_cluster == sub_cluster)
     }
 
     /// A queue's row of one of this partition's tables.
@@ -153,9 +153,12 @@ impl Partition {
 
 /// Gives the tree its partitions, each with its resources, capacity and sites.
 pub(super) fn create(tree: &mut Tree) {
-    let mut names: BTreeSet<&str> =
-        tree.members.iter().flat_map(|member| member.capacity.keys().map(String::as_str)).collect();
-    if tree.members.iter().all(|member| member.capacity.values().all(Resources::is_zero)) {
+    let mut names: BTreeSet<&str> = tree
+        .sub_clusters
+        .iter()
+        .flat_map(|sub_cluster| sub_cluster.capacity.keys().map(String::as_str))
+        .collect();
+    if tree.sub_clusters.iter().all(|sub_cluster| sub_cluster.capacity.values().all(Resources::is_zero)) {
         // Percentages can be read before there is capacity, so the specs name the partitions.
         for node in tree.nodes.iter().filter(|node| node.auto.is_none()) {
             let templates = TemplateKind::ALL.map(|kind| kind.resolve(node.auto_create()).1);
@@ -170,21 +173,21 @@ pub(super) fn create(tree: &mut Tree) {
 
 fn empty_partition(tree: &Tree, name: &str) -> Partition {
     let mut total = Resources::default();
-    tree.members
+    tree.sub_clusters
         .iter()
-        .filter_map(|member| member.capacity.get(name))
+        .filter_map(|sub_cluster| sub_cluster.capacity.get(name))
         .for_each(|capacity| total.add(capacity));
-    let sites = tree.members.iter().enumerate().filter_map(|(index, member)| {
-        let capacity = member.capacity.get(name)?;
+    let sub_partitions = tree.sub_clusters.iter().enumerate().filter_map(|(index, sub_cluster)| {
+        let capacity = sub_cluster.capacity.get(name)?;
         let capacity = total.names().map(|resource| capacity.get(resource)).collect();
-        Some(Site { member: index, capacity, ..Site::default() })
+        Some(SubClusterPartition { sub_cluster: index, capacity, ..SubClusterPartition::default() })
     });
     Partition {
         name: name.to_owned(),
         resources: total.names().cloned().collect(),
         capacity: total.iter().map(|(_, amount)| amount).collect(),
         busy: vec![false; tree.nodes.len()],
-        sites: sites.collect(),
+        sub_partitions: sub_partitions.collect(),
         ..Partition::default()
     }
 }

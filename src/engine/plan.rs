@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Member, Node, Partition};
+use super::{Node, Partition, TreeSubCluster};
 use crate::api::{Kind, Queue, Reason, SubCluster, SubClusterChoice, closest_spelling};
 use crate::units::Resources;
 
@@ -51,7 +51,7 @@ pub struct Tree {
     /// Breadth first: a parent comes before its children, which stand together in order of queue name.
     pub nodes: Vec<Node>,
     /// The tree's sub-clusters, ordered by name.
-    pub members: Vec<Member>,
+    pub sub_clusters: Vec<TreeSubCluster>,
     /// The default partition, then the others by name.
     pub partitions: Vec<Partition>,
     /// Parents whose families must not be enforced now, each with the cause.
@@ -104,8 +104,8 @@ impl Tree {
         self.partitions.iter().find(|partition| partition.name == name)
     }
 
-    pub fn member(&self, name: &str) -> Option<usize> {
-        self.members.binary_search_by(|member| member.name().cmp(name)).ok()
+    pub fn sub_cluster(&self, name: &str) -> Option<usize> {
+        self.sub_clusters.binary_search_by(|sub_cluster| sub_cluster.name().cmp(name)).ok()
     }
 
     /// Whether the queue's own family is held, or one above it.
@@ -127,18 +127,18 @@ impl Tree {
     }
 
     /// The queue's routing weight for a sub-cluster, or `None` if it may not run there.
-    pub fn weight(&self, node: NodeId, member: usize) -> Option<u32> {
+    pub fn weight(&self, node: NodeId, sub_cluster: usize) -> Option<u32> {
         let Some(chooser) = self.nodes[node].choices_from else { return Some(1) };
-        let is_member = |choice: &&SubClusterChoice| choice.name == self.members[member].name();
-        let choice = self.nodes[chooser].settings().sub_clusters.iter().find(is_member)?;
+        let is_chosen = |choice: &&SubClusterChoice| choice.name == self.sub_clusters[sub_cluster].name();
+        let choice = self.nodes[chooser].settings().sub_clusters.iter().find(is_chosen)?;
         Some(choice.weight.unwrap_or(1))
     }
 }
 
 impl Plan {
     /// The tree that a SubCluster serves, and its position among the members.
-    pub fn member(&self, name: &str) -> Option<(&Tree, usize)> {
-        self.trees.iter().find_map(|tree| Some((tree, tree.member(name)?)))
+    pub fn sub_cluster(&self, name: &str) -> Option<(&Tree, usize)> {
+        self.trees.iter().find_map(|tree| Some((tree, tree.sub_cluster(name)?)))
     }
 
     /// Every attached queue.
@@ -179,9 +179,10 @@ impl Plan {
     /// Every error and warning, with the kind and name of its object.
     pub fn findings(&self) -> impl Iterator<Item = (&'static str, &str, &Finding)> {
         let nodes = self.trees.iter().flat_map(|tree| &tree.nodes);
-        let members = self.trees.iter().flat_map(|tree| &tree.members);
+        let sub_clusters = self.trees.iter().flat_map(|tree| &tree.sub_clusters);
         let attached = nodes.map(|node| ("Queue", node.name(), &node.findings));
-        let attached = attached.chain(members.map(|member| ("SubCluster", member.name(), &member.findings)));
+        let attached = attached
+            .chain(sub_clusters.map(|sub_cluster| ("SubCluster", sub_cluster.name(), &sub_cluster.findings)));
         attached
             .flat_map(|(kind, name, findings)| findings.iter().map(move |finding| (kind, name, finding)))
             .chain(self.detached_findings())
@@ -196,7 +197,11 @@ impl Plan {
 
     /// When the passing of time alone would next change this plan.
     pub fn next_change(&self) -> Option<Timestamp> {
-        let members = self.trees.iter().flat_map(|tree| &tree.members);
-        self.trees.iter().filter_map(|tree| tree.next_expiry).chain(members.filter_map(Member::lost_at)).min()
+        let sub_clusters = self.trees.iter().flat_map(|tree| &tree.sub_clusters);
+        self.trees
+            .iter()
+            .filter_map(|tree| tree.next_expiry)
+            .chain(sub_clusters.filter_map(TreeSubCluster::lost_at))
+            .min()
     }
 }

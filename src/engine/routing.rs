@@ -5,7 +5,7 @@ use std::hash::Hasher;
 
 use serde::Serialize;
 
-use super::{NodeId, Partition, ROOT, Site, Tree};
+use super::{NodeId, Partition, ROOT, SubClusterPartition, Tree};
 use crate::api::{DEFAULT_PARTITION, RoutingPolicy, State, closest_spelling};
 use crate::units::{ResourceName, Resources};
 
@@ -14,7 +14,7 @@ pub struct Request<'a> {
     pub resources: Resources,
     /// Seeds `WeightedRandom`. With none the queue's path does, so the answer is stable.
     pub seed: Option<u64>,
-    /// For each of [`Tree::members`], work that was routed there and that load does not show yet.
+    /// For each of [`Tree::sub_clusters`], work that was routed there and that load does not show yet.
     pub promised: &'a [Promised],
 }
 
@@ -35,7 +35,7 @@ impl Default for Request<'_> {
 
 #[derive(Debug)]
 pub struct Routing {
-    /// One for each of [`Tree::members`].
+    /// One for each of [`Tree::sub_clusters`].
     pub candidates: Vec<Candidate>,
 }
 
@@ -71,7 +71,7 @@ pub enum Verdict {
 }
 
 impl Routing {
-    /// A position in [`Tree::members`].
+    /// A position in [`Tree::sub_clusters`].
     pub fn choice(&self) -> Option<usize> {
         self.candidates
             .iter()
@@ -118,7 +118,7 @@ impl Tree {
 
     pub fn route(&self, node: NodeId, request: &Request<'_>) -> Routing {
         let mut candidates: Vec<Candidate> =
-            (0..self.members.len()).map(|member| self.assess(node, member, request)).collect();
+            (0..self.sub_clusters.len()).map(|sub_cluster| self.assess(node, sub_cluster, request)).collect();
         let with = |verdicts: &'static [Verdict]| {
             candidates.iter().enumerate().filter(move |(_, candidate)| verdicts.contains(&candidate.verdict))
         };
@@ -130,9 +130,8 @@ impl Tree {
                 fitting.min_by_key(|(_, candidate)| Reverse((candidate.free_memory, candidate.free_cpu)))
             }
             RoutingPolicy::Priority => fitting.min_by_key(|(_, candidate)| Reverse(candidate.weight)),
-            RoutingPolicy::HashBased => {
-                fitting.min_by_key(|(member, _)| hash(&[path, "/", self.members[*member].name()]))
-            }
+            RoutingPolicy::HashBased => fitting
+                .min_by_key(|(sub_cluster, _)| hash(&[path, "/", self.sub_clusters[*sub_cluster].name()])),
             RoutingPolicy::WeightedRandom => {
                 let total: u64 = fitting.clone().map(|(_, candidate)| u64::from(candidate.weight)).sum();
                 let mut draw = request.seed.map_or_else(|| hash(&[path]), mix) % total.max(1);
@@ -143,27 +142,28 @@ impl Tree {
                 })
             }
         };
-        let winner = chosen.map(|(member, _)| (member, Verdict::Chosen)).or_else(|| {
+        let winner = chosen.map(|(sub_cluster, _)| (sub_cluster, Verdict::Chosen)).or_else(|| {
             let waiting = with(&[Verdict::Full, Verdict::AtQueueMax]);
-            let (member, _) =
+            let (sub_cluster, _) =
                 waiting.min_by_key(|(_, candidate)| Reverse(candidate.unused_guaranteed_memory))?;
-            Some((member, Verdict::ChosenToWait))
+            Some((sub_cluster, Verdict::ChosenToWait))
         });
-        if let Some((member, verdict)) = winner {
-            candidates[member].verdict = verdict;
+        if let Some((sub_cluster, verdict)) = winner {
+            candidates[sub_cluster].verdict = verdict;
         }
         Routing { candidates }
     }
 
     /// A sub-cluster where the request fits is `Outranked` until it is chosen.
     fn assess(&self, node: NodeId, index: usize, request: &Request<'_>) -> Candidate {
-        let member = &self.members[index];
+        let sub_cluster = &self.sub_clusters[index];
         let weight = self.weight(node, index).unwrap_or(0);
         let partition = self.partition(request.partition);
         let promised = request.promised.get(index);
         let room = |name: &ResourceName| {
-            let room = partition
-                .and_then(|partition| Room::new(partition, partition.site(index)?, node, name, promised));
+            let room = partition.and_then(|partition| {
+                Room::new(partition, partition.sub_partition(index)?, node, name, promised)
+            });
             room.unwrap_or_default()
         };
         let short = |verdict: Verdict, available: fn(Room) -> u64| {
@@ -174,11 +174,12 @@ impl Tree {
         let (verdict, short_of) = match () {
             () if self.nodes[node].state == State::Stopped => (Verdict::QueueStopped, None),
             () if weight == 0 => (Verdict::NotAllowed, None),
-            () if member.unreachable_since().is_some() => (Verdict::Unreachable, None),
-            () if member.object.spec.unschedulable => (Verdict::Unschedulable, None),
+            () if sub_cluster.unreachable_since().is_some() => (Verdict::Unreachable, None),
+            () if sub_cluster.object.spec.unschedulable => (Verdict::Unschedulable, None),
             () if request.resources.is_zero()
-                && partition
-                    .is_none_or(|partition| partition.keeps_out(node) || partition.site(index).is_none()) =>
+                && partition.is_none_or(|partition| {
+                    partition.keeps_out(node) || partition.sub_partition(index).is_none()
+                }) =>
             {
                 (Verdict::TooSmall, None)
             }
@@ -211,7 +212,7 @@ struct Room {
 impl Room {
     fn new(
         partition: &Partition,
-        site: &Site,
+        sub_partition: &SubClusterPartition,
         node: NodeId,
         name: &ResourceName,
         promised: Option<&Promised>,
@@ -219,13 +220,13 @@ impl Room {
         let resource = partition.resource(name)?;
         let (to_all, to_queue) =
             promised.map_or((0, 0), |promised| (promised.total.get(name), promised.to_queue.get(name)));
-        let used = site.used.get(node, resource).saturating_add(to_queue);
+        let used = sub_partition.used.get(node, resource).saturating_add(to_queue);
         Some(Self {
-            ever: site.capacity[resource].min(partition.max.get(node, resource)),
-            free: site.capacity[resource]
-                .saturating_sub(site.used.get(ROOT, resource).saturating_add(to_all)),
-            under_max: site.max.get(node, resource).saturating_sub(used),
-            under_guarantee: site.guaranteed.get(node, resource).saturating_sub(used),
+            ever: sub_partition.capacity[resource].min(partition.max.get(node, resource)),
+            free: sub_partition.capacity[resource]
+                .saturating_sub(sub_partition.used.get(ROOT, resource).saturating_add(to_all)),
+            under_max: sub_partition.max.get(node, resource).saturating_sub(used),
+            under_guarantee: sub_partition.guaranteed.get(node, resource).saturating_sub(used),
         })
     }
 }

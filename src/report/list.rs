@@ -33,7 +33,7 @@ impl Serialize for Items<'_> {
         let mut shown: HashSet<(&str, &str)> = scope.detached().map(|(kind, name, _)| (kind, name)).collect();
         for (tree, entries) in scope.trees() {
             shown.extend(entries.iter().map(|entry| ("Queue", tree.nodes[entry.id].name())));
-            shown.extend(tree.members.iter().map(|member| ("SubCluster", member.name())));
+            shown.extend(tree.sub_clusters.iter().map(|sub_cluster| ("SubCluster", sub_cluster.name())));
         }
         let queues =
             status::settled_queues(scope.plan).filter(|queue| shown.contains(&("Queue", queue.name())));

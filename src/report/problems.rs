@@ -20,9 +20,9 @@ pub fn of_plan(plan: &Plan, manifests: &Manifests) -> Vec<Problem> {
         message: format!("{kind} {name:?}: {}: {}", finding.reason, finding.message),
         location: manifests.locate(kind, name, finding.reason),
     });
-    let members = plan.trees.iter().flat_map(|tree| &tree.members);
-    let unobserved = members.filter(|member| member.is_unobserved()).map(|member| {
-        let name = member.name();
+    let sub_clusters = plan.trees.iter().flat_map(|tree| &tree.sub_clusters);
+    let unobserved = sub_clusters.filter(|sub_cluster| sub_cluster.is_unobserved()).map(|sub_cluster| {
+        let name = sub_cluster.name();
         format!("the capacity of SubCluster {name:?} is observed, so files cannot tell it; pass --facts or --capacity")
     });
     let notes = unobserved.map(|message| Problem::new(Severity::Note, message));

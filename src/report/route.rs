@@ -29,19 +29,19 @@ pub struct Outcome {
 impl Answer {
     pub fn new(tree: &Tree, node: NodeId, request: &Request<'_>, routing: &Routing) -> Self {
         let queue = &tree.nodes[node];
-        let outcome = |(member, candidate): (&crate::engine::Member, &Candidate)| Outcome {
-            name: member.name().to_owned(),
+        let outcome = |(sub_cluster, candidate): (&crate::engine::TreeSubCluster, &Candidate)| Outcome {
+            name: sub_cluster.name().to_owned(),
             reason: candidate.verdict,
             message: message(candidate, queue.routing_policy, request),
         };
         Self {
-            sub_cluster: routing.choice().map(|member| tree.members[member].name().to_owned()),
+            sub_cluster: routing.choice().map(|sub_cluster| tree.sub_clusters[sub_cluster].name().to_owned()),
             queue: queue.name().to_owned(),
             path: queue.path.clone(),
             partition: request.partition.to_owned(),
             request: request.resources.clone(),
             policy: queue.routing_policy,
-            candidates: tree.members.iter().zip(&routing.candidates).map(outcome).collect(),
+            candidates: tree.sub_clusters.iter().zip(&routing.candidates).map(outcome).collect(),
         }
     }
 }

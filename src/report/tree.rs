@@ -5,7 +5,7 @@ use super::document::{Block, Column, Content, Text, Tone, count, verdict};
 use super::figures::{Measure, percent, resources};
 use super::scope::{Entry, Scope};
 use crate::api::State;
-use crate::engine::{NodeId, Partition, ROOT, Resolved, Site, Table, Tree};
+use crate::engine::{NodeId, Partition, ROOT, Resolved, SubClusterPartition, Table, Tree};
 use crate::units::Share;
 
 /// For a terminal: queues hang on branches, and messages are left to standard error.
@@ -145,15 +145,19 @@ impl View<'_> {
     }
 
     fn slices(&self, title: &str, entries: &[Entry]) -> Vec<Block> {
-        let Some(first) = self.partition.sites.first().filter(|_| self.tree.members.len() > 1) else {
+        let Some(first) = self.partition.sub_partitions.first().filter(|_| self.tree.sub_clusters.len() > 1)
+        else {
             return Vec::new();
         };
         let mut rows = Vec::new();
         for entry in entries {
-            for site in &self.partition.sites {
-                let tables = self.slice_tables(site);
+            for sub_partition in &self.partition.sub_partitions {
+                let tables = self.slice_tables(sub_partition);
                 if tables.iter().any(|(_, table)| !table.is_zero(entry.id)) {
-                    let names = [&self.tree.nodes[entry.id].path, self.tree.members[site.member].name()];
+                    let names = [
+                        &self.tree.nodes[entry.id].path,
+                        self.tree.sub_clusters[sub_partition.sub_cluster].name(),
+                    ];
                     rows.push(
                         names.map(Text::from).into_iter().chain(self.cells(&tables, entry.id)).collect(),
                     );
@@ -165,10 +169,10 @@ impl View<'_> {
         Block::section(format!("Slices in {title}"), columns, rows)
     }
 
-    fn slice_tables<'a>(&self, site: &'a Site) -> Vec<(&'static str, &'a Table)> {
-        let mut tables = vec![("Guaranteed", &site.guaranteed), ("Max", &site.max)];
+    fn slice_tables<'a>(&self, sub_partition: &'a SubClusterPartition) -> Vec<(&'static str, &'a Table)> {
+        let mut tables = vec![("Guaranteed", &sub_partition.guaranteed), ("Max", &sub_partition.max)];
         if self.partition.busy[ROOT] {
-            tables.extend([("Used", &site.used), ("Pending", &site.pending)]);
+            tables.extend([("Used", &sub_partition.used), ("Pending", &sub_partition.pending)]);
         }
         tables
     }

@@ -183,9 +183,10 @@ pub fn sub_cluster_change(stored: Option<&SubClusterStatus>, wanted: &SubCluster
     if fixed(stored) != fixed(wanted) {
         return Change::Figures;
     }
-    let mut pools = stored.partitions.iter().zip(wanted.partitions.iter());
+    let mut partition_specs = stored.partitions.iter().zip(wanted.partitions.iter());
     when(
-        pools.any(|((_, a), (_, b))| has_moved(&a.used, &b.used) || has_moved(&a.pending, &b.pending)),
+        partition_specs
+            .any(|((_, a), (_, b))| has_moved(&a.used, &b.used) || has_moved(&a.pending, &b.pending)),
         Change::Load,
     )
 }

@@ -33,10 +33,10 @@ pub fn settled_queues(plan: &Plan) -> impl Iterator<Item = Queue> {
 pub fn settled_sub_clusters(plan: &Plan) -> impl Iterator<Item = SubCluster> {
     let clock = Clock::settled(plan.now);
     let attached = plan.trees.iter().flat_map(move |tree| {
-        let with = move |member: usize| {
-            with_status(&tree.members[member].object, sub_cluster(tree, member, None, clock))
+        let with = move |index: usize| {
+            with_status(&tree.sub_clusters[index].object, sub_cluster(tree, index, None, clock))
         };
-        (0..tree.members.len()).map(with)
+        (0..tree.sub_clusters.len()).map(with)
     });
     let detached = plan.detached_sub_clusters.iter();
     attached.chain(detached.map(move |other| with_status(&other.object, detached_sub_cluster(other, clock))))

@@ -5,7 +5,7 @@ use crate::api::{
     ByName, DEFAULT_PARTITION, Kind, LoadStatus, PartitionStatus, Queue, QueueStatus, SliceStatus,
     TemplateStatus,
 };
-use crate::engine::{Detached, Finding, NodeId, Partition, Site, Table, Tree};
+use crate::engine::{Detached, Finding, NodeId, Partition, SubClusterPartition, Table, Tree};
 use crate::units::Resources;
 
 pub fn queue(tree: &Tree, id: NodeId, clock: Clock) -> QueueStatus {
@@ -25,7 +25,7 @@ pub fn queue(tree: &Tree, id: NodeId, clock: Clock) -> QueueStatus {
         summary: Some(tree.total_guarantee(id).summary()),
         partitions: open.map(|partition| (&partition.name, figures(tree, id, partition))).collect(),
         template: node.auto_create().map(|_| template(tree, id)),
-        route: route.map(|member| tree.members[member].name().to_owned()),
+        route: route.map(|sub_cluster| tree.sub_clusters[sub_cluster].name().to_owned()),
         idle_since: node.auto.as_ref().and_then(|auto| auto.idle_since).map(stored_time),
         ..verdict(&node.object, &node.findings, clock)
     }
@@ -62,9 +62,10 @@ fn figures(tree: &Tree, id: NodeId, partition: &Partition) -> PartitionStatus {
         am_limit: has_am_limit.then(|| tree.present_am_limit(id, partition)),
         active_users: partition.active_users.get(&id).copied(),
     });
-    let sites = partition.sites.iter().filter(|_| tree.members.len() > 1);
-    let slices =
-        sites.filter_map(|site| Some((tree.members[site.member].name(), slice(id, partition, site)?)));
+    let sub_partitions = partition.sub_partitions.iter().filter(|_| tree.sub_clusters.len() > 1);
+    let slices = sub_partitions.filter_map(|sub_partition| {
+        Some((tree.sub_clusters[sub_partition.sub_cluster].name(), slice(id, partition, sub_partition)?))
+    });
     PartitionStatus {
         absolute_capacity: partition.absolute_capacity(id),
         absolute_max_capacity: partition.absolute_max_capacity(id),
@@ -76,13 +77,13 @@ fn figures(tree: &Tree, id: NodeId, partition: &Partition) -> PartitionStatus {
     }
 }
 
-fn slice(id: NodeId, partition: &Partition, site: &Site) -> Option<SliceStatus> {
-    let tables = [&site.guaranteed, &site.max, &site.used, &site.pending];
+fn slice(id: NodeId, partition: &Partition, sub_partition: &SubClusterPartition) -> Option<SliceStatus> {
+    let tables = [&sub_partition.guaranteed, &sub_partition.max, &sub_partition.used, &sub_partition.pending];
     tables.iter().any(|table| !table.is_zero(id)).then(|| SliceStatus {
-        guaranteed: partition.vector(&site.guaranteed, id),
-        max: partition.vector(&site.max, id),
-        used: unless_zero(partition, &site.used, id),
-        pending: unless_zero(partition, &site.pending, id),
+        guaranteed: partition.vector(&sub_partition.guaranteed, id),
+        max: partition.vector(&sub_partition.max, id),
+        used: unless_zero(partition, &sub_partition.used, id),
+        pending: unless_zero(partition, &sub_partition.pending, id),
     })
 }
 

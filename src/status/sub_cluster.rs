@@ -2,7 +2,9 @@
 
 use super::conditions::{Clock, Conditions, stored_time};
 use super::queue::unless_zero;
-use crate::api::{ENFORCED, Kind, PendingChanges, PoolStatus, READY, SubCluster, SubClusterStatus};
+use crate::api::{
+    ENFORCED, Kind, PendingChanges, READY, SubCluster, SubClusterPartitionStatus, SubClusterStatus,
+};
 use crate::engine::{Detached, ROOT, Tree};
 use crate::units::Resources;
 
@@ -45,37 +47,37 @@ pub fn sub_cluster(
     enforcement: Option<&Enforcement>,
     clock: Clock,
 ) -> SubClusterStatus {
-    let member = &tree.members[index];
+    let sub_cluster = &tree.sub_clusters[index];
     let mut total = Resources::default();
-    member.capacity.values().for_each(|capacity| total.add(capacity));
-    let pools = tree.partitions.iter().filter_map(|partition| {
-        let site = partition.site(index)?;
-        let pool = PoolStatus {
-            capacity: member.capacity.get(&partition.name)?.clone(),
-            used: unless_zero(partition, &site.used, ROOT),
-            pending: unless_zero(partition, &site.pending, ROOT),
+    sub_cluster.capacity.values().for_each(|capacity| total.add(capacity));
+    let partition_specs = tree.partitions.iter().filter_map(|partition| {
+        let sub_partition = partition.sub_partition(index)?;
+        let pool = SubClusterPartitionStatus {
+            capacity: sub_cluster.capacity.get(&partition.name)?.clone(),
+            used: unless_zero(partition, &sub_partition.used, ROOT),
+            pending: unless_zero(partition, &sub_partition.pending, ROOT),
         };
         Some((&partition.name, pool))
     });
 
-    let (mut conditions, generation) = conditions(&member.object, clock);
-    match member.findings.first().filter(|_| member.unreachable_since().is_some()) {
+    let (mut conditions, generation) = conditions(&sub_cluster.object, clock);
+    match sub_cluster.findings.first().filter(|_| sub_cluster.unreachable_since().is_some()) {
         Some(silence) => conditions.set(READY, "Unknown", &silence.reason.to_string(), &silence.message),
-        None if member.is_unobserved() => {
+        None if sub_cluster.is_unobserved() => {
             conditions.set(READY, "Unknown", "NotObserved", "It has not answered yet.")
         }
-        None => conditions.set_readiness(&member.findings),
+        None => conditions.set_readiness(&sub_cluster.findings),
     }
-    conditions.set_warnings(&member.findings);
+    conditions.set_warnings(&sub_cluster.findings);
     let mut status = SubClusterStatus {
         observed_generation: Some(generation),
         summary: Some(total.summary()),
-        partitions: pools.collect(),
-        unreachable_since: member.unreachable_since().map(stored_time),
+        partitions: partition_specs.collect(),
+        unreachable_since: sub_cluster.unreachable_since().map(stored_time),
         ..SubClusterStatus::default()
     };
-    if member.object.spec.has_scheduler() {
-        report_enforcement(&mut status, &mut conditions, &member.object, enforcement);
+    if sub_cluster.object.spec.has_scheduler() {
+        report_enforcement(&mut status, &mut conditions, &sub_cluster.object, enforcement);
     }
     SubClusterStatus { conditions: conditions.finish(), ..status }
 }

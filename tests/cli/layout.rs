@@ -4,7 +4,7 @@ use crate::support::repository;
 
 /// Each may import only from those before it.
 const FOLDERS: [&str; 10] =
-    ["units", "api", "engine", "status", "manifest", "convert", "backend", "report", "controller", "cli"];
+    ["units", "api", "engine", "status", "manifest", "formats", "backend", "report", "controller", "cli"];
 
 /// The path and the text of each file in a folder of `src/`, without its tests.
 fn sources(folder: &str) -> Vec<(String, String)> {

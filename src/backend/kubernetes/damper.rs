@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::amounts::raise;
 use super::nodes::Census;
-use crate::api::{Pool, SubCluster};
+use crate::api::{PartitionSpec, SubCluster};
 use crate::units::{Bound, MAX_AMOUNT, ResourceName, Resources};
 
 type Capacity = BTreeMap<String, Resources>;
@@ -65,18 +65,18 @@ fn forget_moved(earlier: &mut Census, present: &Census) {
 fn stored(object: &SubCluster) -> Capacity {
     let status =
         object.status.as_ref().filter(|status| status.observed_generation == object.metadata.generation);
-    let recall = |(partition, pool): (&str, &Pool)| {
+    let recall = |(partition, pool): (&str, &PartitionSpec)| {
         let counted = status?.partitions.get(partition)?.capacity.iter();
         let observed = counted
             .filter(|(name, amount)| pool.was_observed(name, *amount))
             .map(|(name, amount)| (name.clone(), before_reserving(pool, name, amount)));
         Some((partition.to_owned(), observed.collect()))
     };
-    object.spec.pools().filter_map(recall).collect()
+    object.spec.partition_specs().filter_map(recall).collect()
 }
 
 /// The least capacity of which `reserved` leaves this much.
-fn before_reserving(pool: &Pool, resource: &ResourceName, left: u64) -> u64 {
+fn before_reserving(pool: &PartitionSpec, resource: &ResourceName, left: u64) -> u64 {
     match pool.reserved.get(resource) {
         None => left,
         Some(Bound::Amount(quantity)) => left.saturating_add(quantity.amount(resource.unit())),

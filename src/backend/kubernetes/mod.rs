@@ -15,7 +15,7 @@ use kube::Client;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
-use super::{Backend, Context, Difference, Permit, Target, View, describe};
+use super::{Backend, Context, Difference, Leadership, Target, View, describe};
 use crate::api::{Kind, SubCluster};
 use crate::engine::Reading;
 use damper::Damper;
@@ -106,8 +106,8 @@ impl Backend for Kubernetes {
         self.kueue().is_some_and(|kueue| kueue.is_routine(target))
     }
 
-    async fn apply(&mut self, target: &Target<'_>, permit: &Permit) -> anyhow::Result<()> {
-        self.kueue().context("Kueue has not been observed")?.apply(target, permit).await
+    async fn apply(&mut self, target: &Target<'_>, leadership: &Leadership) -> anyhow::Result<()> {
+        self.kueue().context("Kueue has not been observed")?.apply(target, leadership).await
     }
 }
 

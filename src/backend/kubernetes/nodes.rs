@@ -50,8 +50,10 @@ struct Status {
 
 impl Rules {
     pub fn new(spec: &SubClusterSpec, backend: &KubernetesBackend) -> Self {
-        let mut partitions: Vec<(SmolStr, _)> =
-            spec.pools().map(|(name, pool)| (name.into(), pool.nodes.node_labels.clone())).collect();
+        let mut partitions: Vec<(SmolStr, _)> = spec
+            .partition_specs()
+            .map(|(name, pool)| (name.into(), pool.nodes.node_labels.clone()))
+            .collect();
         partitions.sort_by_key(|(name, labels)| (name == DEFAULT_PARTITION, Reverse(labels.len())));
         Self {
             selector: backend.node_selector.clone().unwrap_or_default(),

@@ -31,7 +31,7 @@ const QUOTED: usize = 600;
 
 /// Its text is fit for a status: short, on one line, and without credentials.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum HttpError {
     /// 400, which is how YARN says no.
     #[error("{0}")]
     Refused(String),
@@ -77,7 +77,7 @@ impl Client {
         &mut self,
         path: &str,
         parse: Parser<T>,
-    ) -> Result<T, Fault> {
+    ) -> Result<T, HttpError> {
         let mut faults = Vec::new();
         for _ in 0..self.urls.len() {
             match self.get(path, Limits::SMALL, parse).await {
@@ -86,7 +86,7 @@ impl Client {
             }
             self.urls.rotate_left(1);
         }
-        Err(Fault::Failed(faults.join("; ")))
+        Err(HttpError::Failed(faults.join("; ")))
     }
 
     /// The reply is parsed as it arrives, on another thread, and is never held whole.
@@ -95,7 +95,7 @@ impl Client {
         path: &str,
         limits: Limits,
         parse: Parser<T>,
-    ) -> Result<T, Fault> {
+    ) -> Result<T, HttpError> {
         let Limits(time, mebibytes) = limits;
         let mut response = self.send(self.request(Method::GET, path), path, time).await?;
         let (mut pipe, outlet) = tokio::io::duplex(1 << 18);
@@ -121,7 +121,7 @@ impl Client {
         })
     }
 
-    pub async fn put(&self, path: &str, xml: String) -> Result<(), Fault> {
+    pub async fn put(&self, path: &str, xml: String) -> Result<(), HttpError> {
         let request = self.request(Method::PUT, path).header(CONTENT_TYPE, "application/xml").body(xml);
         self.send(request, path, WRITE_TIME).await.map(drop)
     }
@@ -136,12 +136,12 @@ impl Client {
             .header(ACCEPT, "application/json")
     }
 
-    async fn send(&self, request: RequestBuilder, path: &str, time: Duration) -> Result<Response, Fault> {
+    async fn send(&self, request: RequestBuilder, path: &str, time: Duration) -> Result<Response, HttpError> {
         let response = request.timeout(time).send().await.map_err(|error| self.broken(path, error, time))?;
         match response.status() {
             status if status.is_success() => Ok(response),
             status if status.is_redirection() => Err(self.failed(path, &self.redirection(&response))),
-            StatusCode::BAD_REQUEST => Err(Fault::Refused(self.quote(&beginning(response).await))),
+            StatusCode::BAD_REQUEST => Err(HttpError::Refused(self.quote(&beginning(response).await))),
             // These replies name the caller, so they are not quoted.
             status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => {
                 let challenges = response.headers().get_all("www-authenticate");
@@ -149,7 +149,7 @@ impl Client {
                     challenges.iter().any(|challenge| challenge.as_bytes().starts_with(b"Negotiate"));
                 let hint =
                     if is_kerberos { ", and asks for Kerberos, which apportion does not speak" } else { "" };
-                Err(Fault::Denied(format!("{} answers {status}{hint}", self.address(path))))
+                Err(HttpError::Denied(format!("{} answers {status}{hint}", self.address(path))))
             }
             status => Err(self.failed(path, &format!("{status}: {}", beginning(response).await))),
         }
@@ -169,7 +169,7 @@ impl Client {
         }
     }
 
-    fn broken(&self, path: &str, error: reqwest::Error, time: Duration) -> Fault {
+    fn broken(&self, path: &str, error: reqwest::Error, time: Duration) -> HttpError {
         if error.is_timeout() && !error.is_connect() {
             return self.failed(path, &format!("no whole reply within {}", humantime::format_duration(time)));
         }
@@ -178,8 +178,8 @@ impl Client {
         self.failed(path, &causes.last().map(ToString::to_string).unwrap_or_default())
     }
 
-    fn failed(&self, path: &str, cause: &str) -> Fault {
-        Fault::Failed(format!("{}: {}", self.address(path), self.quote(cause)))
+    fn failed(&self, path: &str, cause: &str) -> HttpError {
+        HttpError::Failed(format!("{}: {}", self.address(path), self.quote(cause)))
     }
 
     fn quote(&self, text: &str) -> String {

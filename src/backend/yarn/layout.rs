@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::convert::capacity::{CAPACITY, Config, FLEXIBLE, MANAGED, QUEUES, STATE, list};
+use crate::formats::yarn::capacity::{AUTO_CREATE_V1, AUTO_CREATE_V2, CAPACITY, Config, QUEUES, STATE, list};
 
 pub const ROOT: &str = "root";
 
@@ -81,7 +81,7 @@ impl Keys {
     }
 
     pub fn creates_children(&self) -> bool {
-        self.says(FLEXIBLE, "true") || self.says(MANAGED, "true")
+        self.says(AUTO_CREATE_V2, "true") || self.says(AUTO_CREATE_V1, "true")
     }
 
     pub fn is_leaf(&self) -> bool {

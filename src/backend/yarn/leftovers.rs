@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 
 use super::layout::{Keys, Layout, ROOT, ancestors, parent};
-use super::step::Draft;
+use super::step::NextStep;
 use crate::api::DEFAULT_MAX_APPLICATIONS;
 use crate::api::last_segment;
 use crate::backend::Retirement;
-use crate::convert::capacity::{
-    CAPACITY, FLEXIBLE, LABELS, MAX_APPLICATIONS, MAX_CAPACITY, Mode, ORDERING, QUEUES, STATE, TEMPLATE,
-    exceeds, list, orders_applications, without_label,
+use crate::formats::yarn::capacity::{
+    AUTO_CREATE_V2, CAPACITY, LABELS, MAX_APPLICATIONS, MAX_CAPACITY, ORDERING, QUEUES, QueueMode, STATE,
+    TEMPLATE, exceeds, list, orders_applications, without_label,
 };
 
 const NO_PERCENT: &str = "0";
 const NO_WEIGHT: &str = "0w";
 const NO_AMOUNT: &str = "[memory=0,vcores=0]";
 
-impl Draft<'_> {
+impl NextStep<'_> {
     pub fn retire_leftovers(&mut self) {
         let mut families: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         // A request that YARN refused halfway can leave a queue that is in no configuration. Every later request
@@ -57,7 +57,7 @@ impl Draft<'_> {
                     .push(format!("{parent} takes no applications until its leftovers are pruned"));
             }
             keys.set(QUEUES, &names.join(","));
-            if zero == NO_PERCENT && is_top && before == 0 && self.mode == Mode::Legacy {
+            if zero == NO_PERCENT && is_top && before == 0 && self.mode == QueueMode::Legacy {
                 self.give_all(parent, &format!("{parent}.{}", names[0]));
             }
         }
@@ -101,7 +101,8 @@ impl Draft<'_> {
         let is_made = |above: &str| {
             let keys = self.live.queues.get(above);
             keys.is_some_and(|keys| {
-                keys.says("reservable", "true") || keys.creates_children() && !keys.says(FLEXIBLE, "true")
+                keys.says("reservable", "true")
+                    || keys.creates_children() && !keys.says(AUTO_CREATE_V2, "true")
             })
         };
         !self.live.queues.contains_key(path)
@@ -113,7 +114,7 @@ impl Draft<'_> {
     fn zero_below(&self, parent: &str, keys: &Keys) -> &'static str {
         let of_child = |name| self.next.get(&format!("{parent}.{name}"), CAPACITY).map(str::trim);
         match keys.children().find_map(of_child) {
-            _ if self.mode == Mode::Vector => NO_PERCENT,
+            _ if self.mode == QueueMode::Vector => NO_PERCENT,
             Some(capacity) if capacity.starts_with('[') => NO_AMOUNT,
             Some(capacity) if capacity.ends_with('w') => NO_WEIGHT,
             None if keys.is_absolute() && parent != ROOT => NO_AMOUNT,
@@ -138,7 +139,7 @@ impl Draft<'_> {
         let limit = limit.unwrap_or(DEFAULT_MAX_APPLICATIONS.into()).to_string();
         if keys.is_leaf() {
             keys.0.entry(MAX_APPLICATIONS.to_owned()).or_insert(limit);
-        } else if keys.says(FLEXIBLE, "true") {
+        } else if keys.says(AUTO_CREATE_V2, "true") {
             keys.0.entry(format!("{TEMPLATE}{MAX_APPLICATIONS}")).or_insert(limit);
         }
         if is_draining {

@@ -7,10 +7,10 @@
 mod client;
 mod compare;
 mod credentials;
-mod departures;
 mod finite;
 mod layout;
 mod leftovers;
+mod mismatches;
 mod mutation;
 mod observe;
 mod render;
@@ -24,13 +24,13 @@ use anyhow::Context as _;
 
 pub use credentials::Credentials;
 
-use super::{Backend, Context, Difference, Permit, Target};
+use super::{Backend, Context, Difference, Leadership, Target};
 use crate::api::{DEFAULT_PARTITION, SubCluster, YarnBackend};
-use crate::convert::capacity::to_xml;
 use crate::engine::Reading;
+use crate::formats::yarn::capacity::to_xml;
 use client::Client;
 use compare::compare;
-use observe::{Closed, Cluster, WarmUp};
+use observe::{ClusterState, ConfigUnavailable, WarmUp};
 
 pub struct Yarn {
     context: Context,
@@ -38,7 +38,7 @@ pub struct Yarn {
     client: Option<Client>,
     warm_up: WarmUp,
     /// As last observed.
-    cluster: Option<Cluster>,
+    cluster: Option<ClusterState>,
 }
 
 impl Yarn {
@@ -64,7 +64,7 @@ impl Yarn {
 impl Backend for Yarn {
     async fn observe(&mut self, object: &SubCluster) -> anyhow::Result<Reading> {
         self.cluster = None;
-        let cluster = Cluster::read(self.connect().await?).await?;
+        let cluster = ClusterState::read(self.connect().await?).await?;
         self.warm_up.check(&cluster, object, jiff::Timestamp::now())?;
         Ok(self.cluster.insert(cluster).reading())
     }
@@ -73,11 +73,11 @@ impl Backend for Yarn {
         self.cluster.as_ref().map(|cluster| compare(cluster, target).difference).unwrap_or_default()
     }
 
-    async fn apply(&mut self, target: &Target<'_>, permit: &Permit) -> anyhow::Result<()> {
+    async fn apply(&mut self, target: &Target<'_>, leadership: &Leadership) -> anyhow::Result<()> {
         let write = self.cluster.as_ref().and_then(|cluster| compare(cluster, target).write);
         let request = write.map(|(live, next)| mutation::request(&live, &next));
         let (Some(client), Some(request)) = (&self.client, request) else { return Ok(()) };
-        permit.check()?;
+        leadership.check()?;
         client.put("scheduler-conf", request).await.context("YARN did not take the change")
     }
 }
@@ -94,9 +94,9 @@ impl Configuration {
         let mut client = Client::new(&[url.to_owned()], credentials)?;
         let labels =
             observe::find_active(&mut client).await?.node_label_info.0.into_iter().map(|label| label.name);
-        let config = observe::config(&client).await?.map_err(|closed| match closed {
-            Closed::Denied(_) => {
-                anyhow::anyhow!("{closed}; give an administrator's user.name with --credentials")
+        let config = observe::config(&client).await?.map_err(|unavailable| match unavailable {
+            ConfigUnavailable::Denied(_) => {
+                anyhow::anyhow!("{unavailable}; give an administrator's user.name with --credentials")
             }
             _ => anyhow::anyhow!(
                 "this ResourceManager reads its queues from a file, which it does not serve; import its \

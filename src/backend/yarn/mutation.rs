@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::layout::{Layout, lineage};
-use crate::convert::capacity::{CAPACITY, Config, PREFIX, QUEUES};
-use crate::convert::xml::escape;
+use crate::formats::yarn::capacity::{CAPACITY, Config, PREFIX, QUEUES};
+use crate::formats::yarn::xml::escape;
 
 /// Characters of a value that are shown in status.
 const SHOWN: usize = 80;

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::client::{Client, Fault, Limits};
+use super::client::{Client, HttpError, Limits};
 use super::replies::{Applications, Info, Labels, Properties, json};
 use super::scheduler::Scheduler;
 use crate::api::{DEFAULT_PARTITION, SubCluster};
-use crate::convert::capacity::Config;
 use crate::engine::Reading;
+use crate::formats::yarn::capacity::Config;
 use crate::units::{ResourceName, Resources};
 
 /// NodeManagers try to reach a new ResourceManager every 30 seconds.
@@ -17,17 +17,17 @@ const WARM_UP: SignedDuration = SignedDuration::from_mins(2);
 
 type Capacity = BTreeMap<String, Resources>;
 
-pub struct Cluster {
+pub struct ClusterState {
     started_at: Timestamp,
     version: String,
     pub capacity: Capacity,
     pub scheduler: Scheduler,
     /// The stored keys, or why the mutation API cannot be used.
-    pub config: Result<Config, Closed>,
+    pub config: Result<Config, ConfigUnavailable>,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Closed {
+pub enum ConfigUnavailable {
     #[error("it runs the FairScheduler, which has no API for its configuration")]
     Fair,
     #[error("it reads its queues from a file, and has no API for them")]
@@ -36,7 +36,7 @@ pub enum Closed {
     Denied(String),
 }
 
-impl Cluster {
+impl ClusterState {
     #[cfg(test)]
     pub fn with(config: Config) -> Self {
         Self {
@@ -49,7 +49,7 @@ impl Cluster {
     }
 
     /// The queues are read last, so that their states are the freshest thing that a write relies on.
-    pub async fn read(client: &mut Client) -> Result<Self, Fault> {
+    pub async fn read(client: &mut Client) -> Result<Self, HttpError> {
         let labels = find_active(client).await?;
         let info = client.get("info", Limits::SMALL, json::<Info>).await?.cluster_info;
         let config = config(client).await?;
@@ -81,7 +81,7 @@ impl Cluster {
             started_at: started_at.unwrap_or_default(),
             version: info.resource_manager_version,
             capacity,
-            config: if scheduler.is_fair { Err(Closed::Fair) } else { config },
+            config: if scheduler.is_fair { Err(ConfigUnavailable::Fair) } else { config },
             scheduler,
         })
     }
@@ -97,21 +97,21 @@ impl Cluster {
 }
 
 /// The labels are the cheapest thing that only the active ResourceManager serves.
-pub async fn find_active(client: &mut Client) -> Result<Labels, Fault> {
+pub async fn find_active(client: &mut Client) -> Result<Labels, HttpError> {
     Ok(client.get_from_any("get-node-labels", json::<Option<Labels>>).await?.unwrap_or_default())
 }
 
-pub async fn config(client: &Client) -> Result<Result<Config, Closed>, Fault> {
+pub async fn config(client: &Client) -> Result<Result<Config, ConfigUnavailable>, HttpError> {
     match client.get("scheduler-conf", Limits::LARGE, json::<Properties>).await {
         Ok(properties) => Ok(Ok(properties.into_config())),
-        Err(Fault::Refused(words)) if words.contains("Mutable") => Ok(Err(Closed::File)),
-        Err(Fault::Denied(words)) => Ok(Err(Closed::Denied(words))),
+        Err(HttpError::Refused(words)) if words.contains("Mutable") => Ok(Err(ConfigUnavailable::File)),
+        Err(HttpError::Denied(words)) => Ok(Err(ConfigUnavailable::Denied(words))),
         Err(fault) => Err(fault),
     }
 }
 
 /// The FairScheduler does not list a queue's users.
-async fn count_users(client: &Client, scheduler: &mut Scheduler) -> Result<(), Fault> {
+async fn count_users(client: &Client, scheduler: &mut Scheduler) -> Result<(), HttpError> {
     let path = "apps?states=ACCEPTED,RUNNING&deSelects=resourceRequests";
     let applications = client.get(path, Limits::LARGE, json::<Applications>).await?.apps.unwrap_or_default();
     let users: BTreeSet<_> = applications.app.0.iter().map(|one| (&one.queue, &one.user)).collect();
@@ -132,7 +132,12 @@ pub struct WarmUp {
 }
 
 impl WarmUp {
-    pub fn check(&mut self, cluster: &Cluster, object: &SubCluster, now: Timestamp) -> anyhow::Result<()> {
+    pub fn check(
+        &mut self,
+        cluster: &ClusterState,
+        object: &SubCluster,
+        now: Timestamp,
+    ) -> anyhow::Result<()> {
         let (is_known, expected) = match self.believed.clone() {
             Some((started_at, capacity)) => (started_at == cluster.started_at, capacity),
             None => (false, stored_capacity(object)),
@@ -156,7 +161,8 @@ fn stored_capacity(object: &SubCluster) -> Capacity {
     let partitions = object.status.iter().flat_map(|status| status.partitions.iter());
     partitions
         .map(|(partition, stored)| {
-            let pool = object.spec.pools().find(|(name, _)| *name == partition).map(|(_, pool)| pool);
+            let pool =
+                object.spec.partition_specs().find(|(name, _)| *name == partition).map(|(_, pool)| pool);
             let is_observed = |(name, amount): &(&ResourceName, u64)| {
                 pool.is_none_or(|pool| pool.was_observed(name, *amount))
             };

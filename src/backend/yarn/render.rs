@@ -1,24 +1,29 @@
 //! The keys for a running scheduler, which refuses or misreads some that it would take from a file at its start.
 
 use super::layout::{Layout, ROOT};
-use super::observe::Cluster;
+use super::observe::ClusterState;
 use crate::api::DEFAULT_MAX_APPLICATIONS;
 use crate::backend::Target;
-use crate::convert::capacity::{
-    self, CAPACITY, Config, FLEXIBLE, Live, MAX_APPLICATIONS, Mode, QUEUES, Rendered, TEMPLATE, ZERO_SUM,
-    global_properties, split_label,
+use crate::formats::yarn::capacity::{
+    self, AUTO_CREATE_V2, CAPACITY, Config, MAX_APPLICATIONS, QUEUES, QueueMode, Rendered, RunningScheduler,
+    TEMPLATE, ZERO_SUM, global_properties, split_label,
 };
 
 /// In the cluster's own queue mode, unless the user has set one.
-pub fn render(cluster: &Cluster, config: &Config, target: &Target<'_>) -> Result<Rendered, String> {
-    let asked = Mode::set_in(&global_properties(target.tree, Some(target.member)));
-    let present = Mode::set_in(config).unwrap_or(Mode::Legacy);
-    let mode = if cluster.is_before_3_4() { Mode::Legacy } else { asked.unwrap_or(present) };
+pub fn render(cluster: &ClusterState, config: &Config, target: &Target<'_>) -> Result<Rendered, String> {
+    let asked = QueueMode::set_in(&global_properties(target.tree, Some(target.sub_cluster)));
+    let present = QueueMode::set_in(config).unwrap_or(QueueMode::Legacy);
+    let mode = if cluster.is_before_3_4() { QueueMode::Legacy } else { asked.unwrap_or(present) };
     let render = |needs_amounts| {
-        capacity::render(target.tree, Some(target.member), mode, Some(Live { config, needs_amounts }))
+        capacity::render(
+            target.tree,
+            Some(target.sub_cluster),
+            mode,
+            Some(RunningScheduler { config, needs_amounts }),
+        )
     };
     // Shares would divide all the nodes, also those that a declared capacity leaves out.
-    let is_declared_smaller = target.object().spec.pools().any(|(partition, pool)| {
+    let is_declared_smaller = target.object().spec.partition_specs().any(|(partition, pool)| {
         let nodes = cluster.capacity.get(partition);
         pool.capacity.iter().any(|(name, amount)| nodes.is_some_and(|nodes| amount < nodes.get(name)))
     });
@@ -27,9 +32,9 @@ pub fn render(cluster: &Cluster, config: &Config, target: &Target<'_>) -> Result
     // A scheduler that left legacy mode while it ran takes weights and vectors of shares, reports them, and then
     // ignores their guarantees and admits no application. Nothing tells whether it has restarted since, so they
     // go only where there are some already.
-    let is_trusted = present == Mode::Vector && has_weights_or_vectors(config);
+    let is_trusted = present == QueueMode::Vector && has_weights_or_vectors(config);
     let is_risky = has_weights_or_vectors(&rendered.config);
-    if is_risky && mode == Mode::Vector && !is_trusted {
+    if is_risky && mode == QueueMode::Vector && !is_trusted {
         return render(true).map(admit_to_dynamic_queues);
     }
     // A parent reads this key only when it is created.
@@ -39,7 +44,7 @@ pub fn render(cluster: &Cluster, config: &Config, target: &Target<'_>) -> Result
     };
     let is_refused = is_risky && cluster.is_before_3_4()
         || rendered.config.keys().any(is_unread)
-        || mode == Mode::Legacy && abandons_a_label(config, &rendered.config);
+        || mode == QueueMode::Legacy && abandons_a_label(config, &rendered.config);
     if is_refused { render(true) } else { Ok(rendered) }
 }
 
@@ -71,7 +76,7 @@ fn admit_to_dynamic_queues(mut rendered: Rendered) -> Rendered {
     let config = &mut rendered.config;
     let limit = config.get(MAX_APPLICATIONS).cloned().unwrap_or_else(|| DEFAULT_MAX_APPLICATIONS.to_string());
     let parents: Vec<String> =
-        config.keys().filter_map(|key| key.strip_suffix(FLEXIBLE)).map(str::to_owned).collect();
+        config.keys().filter_map(|key| key.strip_suffix(AUTO_CREATE_V2)).map(str::to_owned).collect();
     for parent in parents {
         for depth in ["", "*."] {
             config.insert(format!("{parent}{depth}{TEMPLATE}{MAX_APPLICATIONS}"), limit.clone());

@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::client::Body;
-use crate::convert::capacity::{Config, PREFIX};
+use crate::formats::yarn::capacity::{Config, PREFIX};
 use crate::units::{ResourceName, Resources};
 
 pub fn json<T: DeserializeOwned>(body: Body) -> anyhow::Result<T> {

@@ -6,12 +6,12 @@
 use std::collections::BTreeSet;
 
 use super::layout::{Keys, Layout, ROOT, ancestors, below, lineage, parent};
-use super::observe::Cluster;
+use super::observe::ClusterState;
 use super::scheduler::{RunState, Scheduler};
 use crate::backend::Target;
-use crate::convert::capacity::{
-    CAPACITY, Config, FLEXIBLE, LABELS, MANAGED, MAX_CAPACITY, Mode, QUEUES, STATE, ZERO_SUM, respell,
-    without_label,
+use crate::formats::yarn::capacity::{
+    AUTO_CREATE_V1, AUTO_CREATE_V2, CAPACITY, Config, LABELS, MAX_CAPACITY, QUEUES, QueueMode, STATE,
+    ZERO_SUM, keep_equivalent_values, without_label,
 };
 
 pub struct Step {
@@ -21,13 +21,13 @@ pub struct Step {
     pub unenforced: Vec<String>,
 }
 
-pub struct Draft<'a> {
+pub struct NextStep<'a> {
     pub target: &'a Target<'a>,
     pub scheduler: &'a Scheduler,
     pub has_weights: bool,
     pub live: &'a Layout,
     /// That of the wanted configuration.
-    pub mode: Mode,
+    pub mode: QueueMode,
     pub next: Layout,
     pub waiting: Vec<String>,
     pub leftovers: BTreeSet<String>,
@@ -40,14 +40,14 @@ impl Step {
         target: &Target<'_>,
         wanted: &Config,
         live: &Layout,
-        cluster: &Cluster,
+        cluster: &ClusterState,
     ) -> Result<Self, String> {
-        let mut draft = Draft {
+        let mut draft = NextStep {
             target,
             scheduler: &cluster.scheduler,
             has_weights: !cluster.is_before_3_4(),
             live,
-            mode: Mode::set_in(wanted).unwrap_or(Mode::Legacy),
+            mode: QueueMode::set_in(wanted).unwrap_or(QueueMode::Legacy),
             next: Layout::new(wanted),
             waiting: Vec::new(),
             leftovers: BTreeSet::new(),
@@ -56,10 +56,10 @@ impl Step {
         draft.hold_families();
         draft.retire_leftovers();
         draft.change_kinds()?;
-        draft.next = Layout::new(&respell(&draft.next.config(), &live.config()));
+        draft.next = Layout::new(&keep_equivalent_values(&draft.next.config(), &live.config()));
         draft.settle_states();
         draft.guard_additions();
-        let Draft { next, waiting, leftovers, unenforced, .. } = draft;
+        let NextStep { next, waiting, leftovers, unenforced, .. } = draft;
         Ok(Self { next, waiting, leftovers: leftovers.into_iter().collect(), unenforced })
     }
 }
@@ -69,7 +69,7 @@ fn is_share(key: &str) -> bool {
     [CAPACITY, MAX_CAPACITY, LABELS].contains(&without_label(key))
 }
 
-impl Draft<'_> {
+impl NextStep<'_> {
     /// Whether YARN has stopped a subtree, as it was told to, and no application is left in it.
     pub fn is_drained(&self, path: &str) -> bool {
         let is_empty = below(&self.scheduler.queues, path).all(|(_, queue)| queue.applications == 0);
@@ -84,7 +84,7 @@ impl Draft<'_> {
             return;
         }
         // Another spelling is no change, and must hold nothing more.
-        let wanted = Layout::new(&respell(&self.next.config(), &self.live.config()));
+        let wanted = Layout::new(&keep_equivalent_values(&self.next.config(), &self.live.config()));
         let held: BTreeSet<String> =
             tree.held.keys().map(|&node| self.widen(&tree.nodes[node].path, &wanted)).collect();
         for path in held.iter().filter(|path| !ancestors(path).any(|above| held.contains(above))) {
@@ -137,10 +137,13 @@ impl Draft<'_> {
                 continue;
             };
             let was_leaf = live.map_or(running.is_leaf, Keys::is_leaf);
-            if !was_leaf && live.is_some_and(|live| live.says(MANAGED, "true") != next.says(MANAGED, "true"))
+            if !was_leaf
+                && live.is_some_and(|live| {
+                    live.says(AUTO_CREATE_V1, "true") != next.says(AUTO_CREATE_V1, "true")
+                })
             {
                 return Err(format!(
-                    "YARN cannot turn {MANAGED} on or off for the parent {path}. Give the queue another name, or \
+                    "YARN cannot turn {AUTO_CREATE_V1} on or off for the parent {path}. Give the queue another name, or \
                      change its autoCreate back."
                 ));
             }
@@ -155,7 +158,7 @@ impl Draft<'_> {
             keys.0.retain(|key, _| key != QUEUES && key != ZERO_SUM);
             keys.set(STATE, "STOPPED");
             if !was_leaf && keys.is_leaf() {
-                keys.set(FLEXIBLE, "true");
+                keys.set(AUTO_CREATE_V2, "true");
             }
             self.next.drop_below(path);
             self.next.queues.insert(path.clone(), keys);

@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde_json::{from_value, json};
 
 use super::compare::{Comparison, compare};
-use super::observe::Cluster;
+use super::observe::ClusterState;
 use crate::api::{Queue, SubCluster};
 use crate::backend::Target;
 use crate::engine::{self, Snapshot};
@@ -27,7 +27,7 @@ fn compared(name: &str, sub_clusters: &[Arc<SubCluster>], live: &[(&str, &str)])
     let snapshot =
         Snapshot { queues: queues.into(), sub_clusters: sub_clusters.into(), ..Snapshot::default() };
     let config = live.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
-    compare(&Cluster::with(config), &Target::new(&engine::plan(&snapshot), name).unwrap())
+    compare(&ClusterState::with(config), &Target::new(&engine::plan(&snapshot), name).unwrap())
 }
 
 #[test]
@@ -38,9 +38,9 @@ fn only_the_older_of_two_with_one_url_writes() {
         sub_cluster("west", &["http://rm"], 1),
     ];
     let Comparison { difference, write } = compared("east", &all, &[]);
-    let obstacle = difference.obstacle.unwrap();
-    assert_eq!((obstacle.state, obstacle.stops_everything, write), (EnforcementState::Conflict, true, None));
-    assert!(obstacle.message.contains("\"west\""), "{}", obstacle.message);
+    let blocker = difference.blocker.unwrap();
+    assert_eq!((blocker.state, blocker.stops_everything, write), (EnforcementState::Conflict, true, None));
+    assert!(blocker.message.contains("\"west\""), "{}", blocker.message);
     for name in ["north", "west"] {
         let Comparison { difference, write } = compared(name, &all, &[]);
         assert!(write.is_some(), "{difference:?}");

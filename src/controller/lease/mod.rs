@@ -1,6 +1,6 @@
 //! Leader election on a Lease. Every write is a compare-and-swap.
 
-mod claim;
+mod election;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,14 +15,14 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::metrics::Metrics;
 use crate::backend::{Term, describe};
-use claim::Claim;
+use election::Election;
 
 const NAME: &str = "apportion";
 const RELEASE_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Elector {
     api: Api<Lease>,
-    claim: Claim,
+    election: Election,
     metrics: Arc<Metrics>,
 }
 
@@ -47,7 +47,7 @@ impl Elector {
         duration: Duration,
         metrics: Arc<Metrics>,
     ) -> Self {
-        Self { api: Api::namespaced(client, namespace), claim: Claim::new(identity, duration), metrics }
+        Self { api: Api::namespaced(client, namespace), election: Election::new(identity, duration), metrics }
     }
 
     pub fn spawn(mut self, term: watch::Sender<Term>) -> Candidacy {
@@ -71,8 +71,8 @@ impl Elector {
     async fn campaign(&mut self, term: &watch::Sender<Term>) {
         loop {
             let (sent_at, before) = (Instant::now(), *term.borrow());
-            let after = match timeout(self.claim.term() / 2, self.try_to_hold()).await {
-                Ok(Ok(true)) => Term::Until(sent_at + self.claim.term()),
+            let after = match timeout(self.election.term() / 2, self.try_to_hold()).await {
+                Ok(Ok(true)) => Term::Until(sent_at + self.election.term()),
                 Ok(Ok(false)) => Term::Standby,
                 failure => {
                     let cause = failure
@@ -94,14 +94,14 @@ impl Elector {
                 _ => {}
             }
             term.send_if_modified(|term| std::mem::replace(term, after) != after);
-            sleep(self.claim.retry_period()).await;
+            sleep(self.election.retry_period()).await;
         }
     }
 
     async fn try_to_hold(&mut self) -> kube::Result<bool> {
         let stored = self.api.get_opt(NAME).await?;
         let record = stored.as_ref().map(|lease| lease.spec.clone().unwrap_or_default());
-        let Some(bid) = self.claim.bid(record.as_ref(), Instant::now(), jiff::Timestamp::now()) else {
+        let Some(bid) = self.election.bid(record.as_ref(), Instant::now(), jiff::Timestamp::now()) else {
             return Ok(false);
         };
         let (spec, parameters) = (Some(bid), PostParams::default());
@@ -120,7 +120,7 @@ impl Elector {
 
     async fn release(&self) -> kube::Result<()> {
         let Some(mut lease) = self.api.get_opt(NAME).await? else { return Ok(()) };
-        if let Some(record) = lease.spec.as_mut().filter(|record| self.claim.is_ours(record)) {
+        if let Some(record) = lease.spec.as_mut().filter(|record| self.election.is_ours(record)) {
             record.holder_identity = None;
             self.api.replace(NAME, &PostParams::default(), &lease).await?;
         }

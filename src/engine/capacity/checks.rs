@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::column::ResourceColumn;
 use super::divide::{Ask, Claim, Part};
-use super::lane::Lane;
 use crate::api::{DEFAULT_PARTITION, Reason, Settings, Shares, closest_spelling};
 use crate::engine::{Level, NodeId, ROOT, Resolved, TemplateKind, Tree};
 use crate::units::{Bound, Percent, ResourceName, Share};
@@ -26,8 +26,14 @@ impl Checks {
         self.found.entry((node, reason)).or_insert_with(message);
     }
 
-    /// Runs on fine lanes, so that the verdict does not depend on capacity.
-    pub fn percentages(&mut self, tree: &Tree, lane: &Lane<'_>, parent: NodeId, claims: &[Claim]) {
+    /// Runs on fine columns, so that the verdict does not depend on capacity.
+    pub fn percentages(
+        &mut self,
+        tree: &Tree,
+        column: &ResourceColumn<'_>,
+        parent: NodeId,
+        claims: &[Claim],
+    ) {
         let asking = || {
             let children = tree.nodes[tree.nodes[parent].children.clone()].iter().zip(claims);
             children.filter_map(|(child, claim)| match claim.ask {
@@ -53,23 +59,23 @@ impl Checks {
                 "Its children ask for {}{}{} ({}), so they shrink in proportion. Lower their percentages to 100% in all, \
                  or use weights.",
                 Percent::display_sum(sum),
-                lane.measure.resource.map(|resource| format!(" of {resource}")).unwrap_or_default(),
-                within(lane.measure.partition),
+                column.measure.resource.map(|resource| format!(" of {resource}")).unwrap_or_default(),
+                within(column.measure.partition),
                 named.join(", "),
             )
         });
     }
 
-    /// Runs on real lanes.
+    /// Runs on real columns.
     pub fn amounts(
         &mut self,
         tree: &Tree,
-        lane: &Lane<'_>,
+        column: &ResourceColumn<'_>,
         parent: NodeId,
         claims: &[Claim],
         parts: &[Part],
     ) {
-        let (Some(resource), partition) = (lane.measure.resource, lane.measure.partition) else { return };
+        let (Some(resource), partition) = (column.measure.resource, column.measure.partition) else { return };
         for ((child, claim), part) in tree.nodes[parent].children.clone().zip(claims).zip(parts) {
             let (what, wanted) = match claim.ask {
                 Ask::Amount(amount) => ("amount", amount),
@@ -85,11 +91,11 @@ impl Checks {
                         within(partition),
                         resource.unit().quantity(part.amount),
                         tree.nodes[parent].name(),
-                        resource.unit().quantity(lane.guaranteed[parent]),
+                        resource.unit().quantity(column.guaranteed[parent]),
                     )
                 });
             } else if part.is_rounded_to_zero() {
-                let Resolved { capacity, min, .. } = lane.measure.resolve(tree.nodes[child].settings());
+                let Resolved { capacity, min, .. } = column.measure.resolve(tree.nodes[child].settings());
                 if capacity.level.names_resource() || min.level.names_resource() {
                     self.note(child, Reason::RoundedToZero, || rounded_to_zero(partition, resource));
                 }
@@ -100,7 +106,7 @@ impl Checks {
 
     /// Adds the checks that need every partition's figures, and puts all findings on their queues.
     pub fn report(mut self, tree: &mut Tree) {
-        if tree.members.is_empty() {
+        if tree.sub_clusters.is_empty() {
             self.note(ROOT, Reason::NoCapacity, || {
                 format!(
                     "No SubCluster serves this tree, so every amount is 0. Create one with spec.root: {}.",
@@ -177,15 +183,15 @@ impl Checks {
                 self.note(id, Reason::UnknownPartition, || unknown("partition", name, known));
             }
             if let Some(choice) =
-                settings.sub_clusters.iter().find(|choice| tree.member(&choice.name).is_none())
+                settings.sub_clusters.iter().find(|choice| tree.sub_cluster(&choice.name).is_none())
             {
-                let known = tree.members.iter().map(|member| member.name());
+                let known = tree.sub_clusters.iter().map(|sub_cluster| sub_cluster.name());
                 self.note(id, Reason::UnknownPartition, || unknown("sub-cluster", &choice.name, known));
             }
         }
     }
 
-    /// An amount of a resource that the partition does not count has no lane, so no division saw it.
+    /// An amount of a resource that the partition does not count has no column, so no division saw it.
     fn check_missing_resources(&mut self, tree: &Tree, id: NodeId) {
         let settings: &Settings = tree.nodes[id].settings();
         let named = settings.partitions.iter().map(|(name, shares)| (name.as_str(), shares));

@@ -1,7 +1,7 @@
 //! One guarantee's division once more, with its steps, for `explain`.
 
+use super::column::{Holding, Measure};
 use super::divide::{self, Ask, Claim, Part, Steps};
-use super::lane::{Holding, Measure};
 use crate::engine::{NodeId, Partition, Resolved, Tree};
 
 /// How one guarantee came about.

@@ -1,17 +1,17 @@
 //! Guarantees and maximums: capacity flows from the root down, one family at a time.
 
 mod checks;
+mod column;
 mod derivation;
 mod divide;
-mod lane;
 mod scarce;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use column::{Holding, Measure, ResourceColumn};
 pub use derivation::Derivation;
 use divide::Claim;
 pub use divide::{Ask, Binding, Steps};
-use lane::{Holding, Lane, Measure};
 
 use super::{NextChild, Node, NodeId, Partition, ROOT, Table, TemplateKind, Tree};
 use crate::api::DEFAULT_AM_SHARE;
@@ -62,11 +62,11 @@ fn own_am_share(node: &Node, partition: &Partition) -> Option<Percent> {
     in_partition.and_then(|shares| shares.max_am_share).or(node.settings().shares.max_am_share)
 }
 
-/// A partition on its way down the tree: its real lanes, then its fine ones.
+/// A partition on its way down the tree: its real columns, then its fine ones.
 struct Flow<'a> {
     tree: &'a Tree,
     partition: &'a Partition,
-    lanes: Vec<Lane<'a>>,
+    columns: Vec<ResourceColumn<'a>>,
     am_shares: Vec<Percent>,
     left_out: BTreeSet<NodeId>,
     next_child: BTreeMap<NodeId, NextChild>,
@@ -75,11 +75,13 @@ struct Flow<'a> {
 impl<'a> Flow<'a> {
     fn new(tree: &'a Tree, partition: &'a Partition, named: &BTreeSet<&ResourceName>) -> Self {
         let real = (0..partition.resources.len()).map(|resource| Measure::real(partition, resource));
-        let lanes =
-            real.chain(Measure::fine(partition, named)).map(|measure| Lane::new(measure, tree)).collect();
+        let columns = real
+            .chain(Measure::fine(partition, named))
+            .map(|measure| ResourceColumn::new(measure, tree))
+            .collect();
         let am_share = own_am_share(&tree.nodes[ROOT], partition).unwrap_or(DEFAULT_AM_SHARE);
         let am_shares = vec![am_share; tree.nodes.len()];
-        Self { tree, partition, lanes, am_shares, left_out: BTreeSet::new(), next_child: BTreeMap::new() }
+        Self { tree, partition, columns, am_shares, left_out: BTreeSet::new(), next_child: BTreeMap::new() }
     }
 
     fn serve(&mut self, parent: NodeId, checks: &mut Checks) {
@@ -97,10 +99,10 @@ impl<'a> Flow<'a> {
     /// A partition that has only the fields that this step fills.
     fn finish(self) -> Partition {
         let fractions = (0..self.tree.nodes.len())
-            .map(|node| self.fractions(|lane| self.lanes[lane].get(node)))
+            .map(|node| self.fractions(|column| self.columns[column].get(node)))
             .collect();
-        let real = self.lanes.into_iter().take(self.partition.resources.len());
-        let (guaranteed, max) = real.map(|lane| (lane.guaranteed, lane.max)).unzip();
+        let real = self.columns.into_iter().take(self.partition.resources.len());
+        let (guaranteed, max) = real.map(|column| (column.guaranteed, column.max)).unzip();
         Partition {
             guaranteed: Table::from_columns(guaranteed),
             max: Table::from_columns(max),
@@ -112,15 +114,17 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// Each lane's claims, after scarce templates have been handed out.
+    /// Each column's claims, after scarce templates have been handed out.
     fn claims(&self, parent: NodeId, with_next: bool) -> (Vec<Vec<Claim>>, Vec<usize>) {
-        let claims_in = |lane: &Lane<'_>| lane.measure.claims(self.tree, parent, lane.get(parent), with_next);
-        let mut claims: Vec<Vec<Claim>> = self.lanes.iter().map(claims_in).collect();
+        let claims_in = |column: &ResourceColumn<'_>| {
+            column.measure.claims(self.tree, parent, column.get(parent), with_next)
+        };
+        let mut claims: Vec<Vec<Claim>> = self.columns.iter().map(claims_in).collect();
         let real = self.partition.resources.len();
-        let deciding = if self.partition.has_capacity() { 0..real } else { real..self.lanes.len() };
-        let offer = |lane: usize| scarce::Offer {
-            available: self.lanes[lane].guaranteed[parent],
-            claims: &claims[lane],
+        let deciding = if self.partition.has_capacity() { 0..real } else { real..self.columns.len() };
+        let offer = |column: usize| scarce::Offer {
+            available: self.columns[column].guaranteed[parent],
+            claims: &claims[column],
         };
         let left_out =
             scarce::left_out(self.tree, self.partition, parent, &deciding.map(offer).collect::<Vec<_>>());
@@ -133,15 +137,15 @@ impl<'a> Flow<'a> {
     fn serve_children(&mut self, parent: NodeId, checks: &mut Checks) {
         let children = self.tree.nodes[parent].children.clone();
         let (claims, left_out) = self.claims(parent, false);
-        for (index, (lane, claims)) in self.lanes.iter_mut().zip(&claims).enumerate() {
-            let (parts, _) = divide::divide(lane.guaranteed[parent], claims);
+        for (index, (column, claims)) in self.columns.iter_mut().zip(&claims).enumerate() {
+            let (parts, _) = divide::divide(column.guaranteed[parent], claims);
             for ((child, claim), part) in children.clone().zip(claims).zip(&parts) {
-                lane.set(child, Holding { guaranteed: part.amount, max: claim.max });
+                column.set(child, Holding { guaranteed: part.amount, max: claim.max });
             }
             if index < self.partition.resources.len() {
-                checks.amounts(self.tree, lane, parent, claims, &parts);
+                checks.amounts(self.tree, column, parent, claims, &parts);
             } else {
-                checks.percentages(self.tree, lane, parent, claims);
+                checks.percentages(self.tree, column, parent, claims);
             }
         }
         self.left_out.extend(left_out.into_iter().map(|position| children.start + position));
@@ -149,24 +153,24 @@ impl<'a> Flow<'a> {
 
     fn next_child(&self, parent: NodeId) -> NextChild {
         let (claims, _) = self.claims(parent, true);
-        let last = |(lane, claims): (&Lane<'_>, &Vec<Claim>)| {
+        let last = |(column, claims): (&ResourceColumn<'_>, &Vec<Claim>)| {
             let guaranteed =
-                divide::divide(lane.guaranteed[parent], claims).0.last().map_or(0, |part| part.amount);
+                divide::divide(column.guaranteed[parent], claims).0.last().map_or(0, |part| part.amount);
             Holding { guaranteed, max: claims.last().map_or(0, |claim| claim.max) }
         };
-        let holdings: Vec<Holding> = self.lanes.iter().zip(&claims).map(last).collect();
+        let holdings: Vec<Holding> = self.columns.iter().zip(&claims).map(last).collect();
         NextChild {
             guaranteed: self.partition.collect(|resource| holdings[resource].guaranteed),
             max: self.partition.collect(|resource| holdings[resource].max),
-            fractions: self.fractions(|lane| holdings[lane]),
+            fractions: self.fractions(|column| holdings[column]),
         }
     }
 
-    /// The largest over the fine lanes. A resource of which there is none counts only if all are so.
+    /// The largest over the fine columns. A resource of which there is none counts only if all are so.
     fn fractions(&self, holding: impl Fn(usize) -> Holding) -> (u64, u64) {
-        let fine = self.lanes.iter().enumerate().skip(self.partition.resources.len());
-        fine.filter(|(_, lane)| lane.measure.scale > 0 || !self.partition.has_capacity())
-            .map(|(index, lane)| lane.measure.fractions(holding(index)))
+        let fine = self.columns.iter().enumerate().skip(self.partition.resources.len());
+        fine.filter(|(_, column)| column.measure.scale > 0 || !self.partition.has_capacity())
+            .map(|(index, column)| column.measure.fractions(holding(index)))
             .fold((0, 0), |largest, next| (largest.0.max(next.0), largest.1.max(next.1)))
     }
 }

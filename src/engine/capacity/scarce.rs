@@ -4,7 +4,7 @@ use super::divide::{Ask, Claim, fine, left_by_amounts};
 use crate::api::Kind;
 use crate::engine::{NodeId, Partition, Tree};
 
-/// One lane of a family: what the parent has, and what its children claim.
+/// One column of a family: what the parent has, and what its children claim.
 pub struct Offer<'a> {
     pub available: u64,
     pub claims: &'a [Claim],
@@ -24,7 +24,7 @@ pub fn left_out(tree: &Tree, partition: &Partition, parent: NodeId, offers: &[Of
         return waiting;
     }
 
-    // For each lane: the base of percentages, and what the other children's needs leave of it.
+    // For each column: the base of percentages, and what the other children's needs leave of it.
     let mut rooms: Vec<(u64, u128)> = offers
         .iter()
         .map(|offer| {
@@ -50,10 +50,10 @@ pub fn left_out(tree: &Tree, partition: &Partition, parent: NodeId, offers: &[Of
         (rank.is_none(), rank)
     });
     waiting.retain(|&position| {
-        let need = |lane: usize, left: u64| offers[lane].claims[position].fine_need(left);
-        let fits = rooms.iter().enumerate().all(|(lane, &(left, room))| need(lane, left) <= room);
+        let need = |column: usize, left: u64| offers[column].claims[position].fine_need(left);
+        let fits = rooms.iter().enumerate().all(|(column, &(left, room))| need(column, left) <= room);
         if fits {
-            rooms.iter_mut().enumerate().for_each(|(lane, (left, room))| *room -= need(lane, *left));
+            rooms.iter_mut().enumerate().for_each(|(column, (left, room))| *room -= need(column, *left));
         }
         !fits
     });

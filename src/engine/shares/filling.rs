@@ -31,13 +31,13 @@ pub struct Branch<const N: usize> {
     wants: [[f64; N]; 2],
     water: f64,
     family: Tournament<N>,
-    mode: Mode,
+    mode: Motion,
     course: Course<N>,
 }
 
 /// How a branch takes part in its parent's growth.
 #[derive(Clone, Copy)]
-enum Mode {
+enum Motion {
     Blocked,
     Waiting,
     /// Its level has followed the water line since `since`, and gains `slope` for one unit of its course.
@@ -99,7 +99,7 @@ impl<const N: usize> Branch<N> {
             exhausted: 0,
             wants: [[0.0; N]; 2],
             water: 0.0,
-            mode: Mode::Blocked,
+            mode: Motion::Blocked,
             course: Course { direction: [0.0; N], span: 0.0, end: Event::Due },
         }
     }
@@ -173,10 +173,11 @@ impl<const N: usize> Filling<N> {
         }
         let mut sum = [0.0; N];
         for child in children {
-            if let Mode::Rising { since, slope } = self.branches[child].mode {
+            if let Motion::Rising { since, slope } = self.branches[child].mode {
                 self.advance(child, ((water - since) / slope).min(self.branches[child].course.span));
             }
-            if !matches!(std::mem::replace(&mut self.branches[child].mode, Mode::Blocked), Mode::Blocked) {
+            if !matches!(std::mem::replace(&mut self.branches[child].mode, Motion::Blocked), Motion::Blocked)
+            {
                 self.catch_up(child);
             }
             sum = std::array::from_fn(|r| sum[r] + self.branches[child].share[r]);
@@ -219,7 +220,7 @@ impl<const N: usize> Filling<N> {
             if due == f64::INFINITY {
                 return None;
             }
-            if let Mode::Alone = self.branches[child].mode {
+            if let Motion::Alone = self.branches[child].mode {
                 return Some((self.branches[child].course.direction, self.branches[child].course.span));
             }
             if due > water && rate.iter().any(|&rate| rate > 0.0) {
@@ -235,21 +236,21 @@ impl<const N: usize> Filling<N> {
             self.join(id, self.branches[parent].water)
         } else {
             self.catch_up(id);
-            (Mode::Blocked, Entry::NONE)
+            (Motion::Blocked, Entry::NONE)
         };
         self.branches[id].mode = mode;
         let parent = &mut self.branches[parent];
         parent.family.set(id - parent.children.start, entry);
     }
 
-    fn join(&mut self, child: usize, water: f64) -> (Mode, Entry<N>) {
+    fn join(&mut self, child: usize, water: f64) -> (Motion, Entry<N>) {
         let branch = &mut self.branches[child];
         let counted = branch.counted();
         let levels: [f64; N] = std::array::from_fn(|r| branch.share[r] * counted[r]);
         let slopes: [f64; N] = std::array::from_fn(|r| branch.course.direction[r] * counted[r]);
         let level = levels.into_iter().fold(0.0, f64::max);
         if level > water * (1.0 + CLOSE) {
-            return (Mode::Waiting, Entry { due: level, child, ..Entry::NONE });
+            return (Motion::Waiting, Entry { due: level, child, ..Entry::NONE });
         }
         let slope =
             (0..N).filter(|&r| levels[r] >= level * (1.0 - CLOSE)).map(|r| slopes[r]).fold(0.0, f64::max);
@@ -262,10 +263,10 @@ impl<const N: usize> Filling<N> {
         }
         let rise = slope * branch.course.span;
         if is_behind || rise <= water * CLOSE {
-            return (Mode::Alone, Entry { due: f64::NEG_INFINITY, child, ..Entry::NONE });
+            return (Motion::Alone, Entry { due: f64::NEG_INFINITY, child, ..Entry::NONE });
         }
         let rate = branch.course.direction.map(|growth| growth / slope);
-        (Mode::Rising { since: water, slope }, Entry { rate, due: water + rise, child })
+        (Motion::Rising { since: water, slope }, Entry { rate, due: water + rise, child })
     }
 
     /// Moves a branch `t` along its course.
@@ -304,7 +305,7 @@ impl<const N: usize> Filling<N> {
         let Entry { due, child, .. } = *self.branches[parent].family.top();
         let Some(mode) = self.branches.get(child).map(|child| child.mode) else { return };
         self.branches[parent].water = self.branches[parent].water.max(due);
-        if !matches!(mode, Mode::Waiting) {
+        if !matches!(mode, Motion::Waiting) {
             self.step(child);
         }
         self.enter(parent, child);

@@ -5,7 +5,7 @@
 
 mod transport;
 
-use super::{Contact, NodeId, Partition, Site, Table, Tree};
+use super::{Contact, NodeId, Partition, SubClusterPartition, Table, Tree};
 use crate::api::Reason;
 use crate::units::split;
 use transport::{Column, Row, Wishes, bits};
@@ -21,13 +21,15 @@ pub fn place(tree: &mut Tree) {
     let mut partitions = std::mem::take(&mut tree.partitions);
     for partition in &mut partitions {
         let slicer = Slicer::new(tree, partition);
-        let slices = if partition.sites.len() == 1 && slicer.allowed.iter().all(|&sites| sites == 1) {
+        let slices = if partition.sub_partitions.len() == 1
+            && slicer.allowed.iter().all(|&sub_partitions| sub_partitions == 1)
+        {
             vec![(partition.guaranteed.clone(), partition.max.clone())]
         } else {
             slicer.slices()
         };
-        for (site, (guaranteed, max)) in partition.sites.iter_mut().zip(slices) {
-            (site.guaranteed, site.max) = (guaranteed, max);
+        for (sub_partition, (guaranteed, max)) in partition.sub_partitions.iter_mut().zip(slices) {
+            (sub_partition.guaranteed, sub_partition.max) = (guaranteed, max);
         }
         report_unplaced(tree, partition);
     }
@@ -43,8 +45,11 @@ struct Slicer<'a> {
     frozen: u64,
 }
 
-fn mask(sites: &[Site], is_in: impl Fn(&Site) -> bool) -> u64 {
-    sites.iter().enumerate().fold(0, |mask, (index, site)| mask | u64::from(is_in(site)) << index)
+fn mask(sub_partitions: &[SubClusterPartition], is_in: impl Fn(&SubClusterPartition) -> bool) -> u64 {
+    sub_partitions
+        .iter()
+        .enumerate()
+        .fold(0, |mask, (index, sub_partition)| mask | u64::from(is_in(sub_partition)) << index)
 }
 
 impl<'a> Slicer<'a> {
@@ -53,18 +58,20 @@ impl<'a> Slicer<'a> {
         for (id, node) in tree.nodes.iter().enumerate() {
             allowed.push(match node.parent.filter(|_| node.choices_from != Some(id)) {
                 Some(parent) => allowed[parent],
-                None => mask(&partition.sites, |site| tree.weight(id, site.member).is_some()),
+                None => mask(&partition.sub_partitions, |sub_partition| {
+                    tree.weight(id, sub_partition.sub_cluster).is_some()
+                }),
             });
         }
-        let frozen = mask(&partition.sites, |site| {
-            matches!(tree.members[site.member].contact, Contact::Unreachable { .. })
+        let frozen = mask(&partition.sub_partitions, |sub_partition| {
+            matches!(tree.sub_clusters[sub_partition.sub_cluster].contact, Contact::Unreachable { .. })
         });
         Self { tree, partition, allowed, frozen }
     }
 
     fn tables(&self) -> Vec<Table> {
         self.partition
-            .sites
+            .sub_partitions
             .iter()
             .map(|_| Table::zeros(self.tree.nodes.len(), self.partition.resources.len()))
             .collect()
@@ -96,17 +103,21 @@ impl<'a> Slicer<'a> {
     /// The slices in the stored statuses.
     fn stored(&self) -> (Vec<Table>, Vec<Table>) {
         let (mut guaranteed, mut max) = (self.tables(), self.tables());
-        let names: Vec<&str> =
-            self.partition.sites.iter().map(|site| self.tree.members[site.member].name()).collect();
+        let names: Vec<&str> = self
+            .partition
+            .sub_partitions
+            .iter()
+            .map(|sub_partition| self.tree.sub_clusters[sub_partition.sub_cluster].name())
+            .collect();
         for (id, node) in self.tree.nodes.iter().enumerate() {
             let figures =
                 node.object.status.as_ref().and_then(|status| status.partitions.get(&self.partition.name));
             for (name, slice) in figures.iter().flat_map(|figures| figures.sub_clusters.iter()) {
-                let Ok(site) = names.binary_search(&name) else { continue };
+                let Ok(sub_partition) = names.binary_search(&name) else { continue };
                 for (index, resource) in self.partition.resources.iter().enumerate() {
-                    guaranteed[site].add(id, index, slice.guaranteed.get(resource));
-                    if self.frozen & 1 << site != 0 {
-                        max[site].add(id, index, slice.max.get(resource));
+                    guaranteed[sub_partition].add(id, index, slice.guaranteed.get(resource));
+                    if self.frozen & 1 << sub_partition != 0 {
+                        max[sub_partition].add(id, index, slice.max.get(resource));
                     }
                 }
             }
@@ -115,7 +126,7 @@ impl<'a> Slicer<'a> {
     }
 
     fn place_guarantees(&self, resource: usize, stored: &[Table], slices: &mut [Table]) {
-        let (tree, sites) = (self.tree, &self.partition.sites);
+        let (tree, sub_partitions) = (self.tree, &self.partition.sub_partitions);
         let (mut nodes, mut rows, mut wishes) = (Vec::new(), Vec::new(), Vec::<Wishes>::new());
         for (node, &allowed) in self.allowed.iter().enumerate() {
             let amount = self.partition.guaranteed.own(tree, node, resource);
@@ -123,19 +134,24 @@ impl<'a> Slicer<'a> {
                 continue;
             }
             let first = wishes.len();
-            wishes.extend(sites.iter().zip(stored).map(|(site, stored)| {
-                let used = site.used.own(tree, node, resource);
+            wishes.extend(sub_partitions.iter().zip(stored).map(|(sub_partition, stored)| {
+                let used = sub_partition.used.own(tree, node, resource);
                 [
                     used,
-                    used.saturating_add(site.pending.own(tree, node, resource)),
+                    used.saturating_add(sub_partition.pending.own(tree, node, resource)),
                     stored.own(tree, node, resource),
                     0,
                 ]
             }));
             // Size decides only for a guarantee that is new or has changed.
-            if bits(allowed).fold(0u64, |sum, site| sum.saturating_add(wishes[first + site][2])) != amount {
-                let sizes: Vec<u64> = (0..sites.len())
-                    .map(|site| sites[site].capacity[resource] * (allowed >> site & 1))
+            if bits(allowed)
+                .fold(0u64, |sum, sub_partition| sum.saturating_add(wishes[first + sub_partition][2]))
+                != amount
+            {
+                let sizes: Vec<u64> = (0..sub_partitions.len())
+                    .map(|sub_partition| {
+                        sub_partitions[sub_partition].capacity[resource] * (allowed >> sub_partition & 1)
+                    })
                     .collect();
                 wishes[first..]
                     .iter_mut()
@@ -145,13 +161,16 @@ impl<'a> Slicer<'a> {
             nodes.push(node);
             rows.push(Row { amount, allowed });
         }
-        let column = |(index, site): (usize, &Site)| Column {
-            capacity: site.capacity[resource],
+        let column = |(index, sub_partition): (usize, &SubClusterPartition)| Column {
+            capacity: sub_partition.capacity[resource],
             worths: if self.frozen & 1 << index == 0 { WORTHS } else { FROZEN_WORTHS },
         };
-        let placed =
-            transport::solve(&rows, &sites.iter().enumerate().map(column).collect::<Vec<_>>(), &wishes);
-        for (&node, row) in nodes.iter().zip(placed.chunks(sites.len().max(1))) {
+        let placed = transport::solve(
+            &rows,
+            &sub_partitions.iter().enumerate().map(column).collect::<Vec<_>>(),
+            &wishes,
+        );
+        for (&node, row) in nodes.iter().zip(placed.chunks(sub_partitions.len().max(1))) {
             slices.iter_mut().zip(row).for_each(|(table, &amount)| table.add(node, resource, amount));
         }
     }
@@ -166,14 +185,17 @@ impl<'a> Slicer<'a> {
         max: &[Table],
         stored: &[Table],
     ) -> Vec<u64> {
-        let sites = &self.partition.sites;
-        let ceiling = |site: usize| {
-            self.tree.nodes[node]
-                .parent
-                .map_or(sites[site].capacity[resource], |parent| max[site].get(parent, resource))
+        let sub_partitions = &self.partition.sub_partitions;
+        let ceiling = |sub_partition: usize| {
+            self.tree.nodes[node].parent.map_or(sub_partitions[sub_partition].capacity[resource], |parent| {
+                max[sub_partition].get(parent, resource)
+            })
         };
-        let demand = |site: usize| {
-            sites[site].used.get(node, resource).saturating_add(sites[site].pending.get(node, resource))
+        let demand = |sub_partition: usize| {
+            sub_partitions[sub_partition]
+                .used
+                .get(node, resource)
+                .saturating_add(sub_partitions[sub_partition].pending.get(node, resource))
         };
         let stored_status = self.tree.nodes[node].object.status.as_ref();
         let was_sliced = stored_status
@@ -187,14 +209,16 @@ impl<'a> Slicer<'a> {
             if among == 0 || headroom == 0 {
                 return;
             }
-            let mut gaps = vec![0; sites.len()];
-            bits(among)
-                .for_each(|site| gaps[site] = target(site).min(ceiling(site)).saturating_sub(slices[site]));
+            let mut gaps = vec![0; sub_partitions.len()];
+            bits(among).for_each(|sub_partition| {
+                gaps[sub_partition] =
+                    target(sub_partition).min(ceiling(sub_partition)).saturating_sub(slices[sub_partition])
+            });
             let parts = if gaps.iter().sum::<u64>() <= headroom { gaps } else { split(headroom, &gaps) };
             headroom -= parts.iter().sum::<u64>();
             slices.iter_mut().zip(parts).for_each(|(slice, part)| *slice += part);
         };
-        raise(reach & frozen, &|site| stored[site].get(node, resource));
+        raise(reach & frozen, &|sub_partition| stored[sub_partition].get(node, resource));
         raise(reach & !frozen, &demand);
         raise(reach & !frozen, &|_| u64::MAX);
         slices
@@ -208,8 +232,11 @@ fn report_unplaced(tree: &mut Tree, partition: &Partition) {
         }
         for (resource, name) in partition.resources.iter().enumerate() {
             let wanted = partition.guaranteed.own(tree, node, resource);
-            let placed: u64 =
-                partition.sites.iter().map(|site| site.guaranteed.own(tree, node, resource)).sum();
+            let placed: u64 = partition
+                .sub_partitions
+                .iter()
+                .map(|sub_partition| sub_partition.guaranteed.own(tree, node, resource))
+                .sum();
             if placed < wanted {
                 tree.nodes[node].report(Reason::NotPlaced, || {
                     format!(

@@ -1,6 +1,6 @@
 //! Adds auto-created children to the declared trees.
 
-mod draft;
+mod builder;
 mod sources;
 
 use std::sync::Arc;
@@ -8,13 +8,13 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::auto_name::{StoredChild, StoredChildren};
-use super::{Detached, Finding, Member, Node, Plan, Snapshot, Tree};
+use super::{Detached, Finding, Node, Plan, Snapshot, Tree, TreeSubCluster};
 use crate::api::{Kind, MAX_LEVELS, Reason};
-use draft::Draft;
+use builder::TreeBuilder;
 
 pub fn expand(
     trees: Vec<Vec<Node>>,
-    members: Vec<Vec<Member>>,
+    sub_clusters: Vec<Vec<TreeSubCluster>>,
     stored: &StoredChildren<'_>,
     snapshot: &Snapshot,
 ) -> Vec<Tree> {
@@ -23,16 +23,16 @@ pub fn expand(
     let names = snapshot.queues.iter().filter(|_| may_have_children).map(|queue| queue.name());
     let declared_names: HashSet<&str> = names.filter(|name| !stored.contains_key(name)).collect();
     let by_parent = sources::by_parent(stored);
-    let expand_one = |(mut nodes, members): (Vec<Node>, Vec<Member>)| {
+    let expand_one = |(mut nodes, sub_clusters): (Vec<Node>, Vec<TreeSubCluster>)| {
         let mut next_expiry = None;
         if may_have_children {
-            let mut draft = Draft::new(nodes, stored, &declared_names);
-            next_expiry = sources::add_children(&mut draft, &by_parent, &members, snapshot);
-            nodes = draft.finish();
+            let mut builder = TreeBuilder::new(nodes, stored, &declared_names);
+            next_expiry = sources::add_children(&mut builder, &by_parent, &sub_clusters, snapshot);
+            nodes = builder.finish();
         }
-        Tree { nodes, members, partitions: Vec::new(), held: [].into(), next_expiry }
+        Tree { nodes, sub_clusters, partitions: Vec::new(), held: [].into(), next_expiry }
     };
-    trees.into_iter().zip(members).map(expand_one).collect()
+    trees.into_iter().zip(sub_clusters).map(expand_one).collect()
 }
 
 /// A stored child that is in no tree is obsolete, unless it only waits for its owner to be mended, or has
@@ -44,9 +44,9 @@ pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>) {
     let attached: HashSet<&str> =
         plan.trees.iter().flat_map(|tree| &tree.nodes).map(|node| node.name()).collect();
     let broken: HashSet<&str> = plan.detached.iter().map(|queue| queue.object.name()).collect();
-    let members = plan.trees.iter().flat_map(|tree| &tree.members);
+    let sub_clusters = plan.trees.iter().flat_map(|tree| &tree.sub_clusters);
     let busy_paths: HashSet<&str> =
-        sources::loaded_paths(members).into_iter().flat_map(path_prefixes).collect();
+        sources::loaded_paths(sub_clusters).into_iter().flat_map(path_prefixes).collect();
     let mut unused: Vec<&StoredChild<'_>> =
         stored.values().filter(|child| !attached.contains(child.object.name())).collect();
     unused.sort_by_key(|child| child.object.name());

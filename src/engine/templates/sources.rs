@@ -6,10 +6,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::draft::Draft;
+use super::builder::TreeBuilder;
 use crate::api::{AutoCreate, Kind, MAX_LEVELS};
 use crate::engine::auto_name::{StoredChild, StoredChildren};
-use crate::engine::{Contact, Member, Namespace, ROOT, Snapshot};
+use crate::engine::{Contact, Namespace, ROOT, Snapshot, TreeSubCluster};
 
 type ByParent<'a> = HashMap<&'a str, Vec<StoredChild<'a>>>;
 
@@ -36,21 +36,21 @@ pub fn by_parent<'a>(stored: &StoredChildren<'a>) -> ByParent<'a> {
     by_parent
 }
 
-pub fn loaded_paths<'a>(members: impl IntoIterator<Item = &'a Member>) -> HashSet<&'a str> {
-    let loads = members.into_iter().flat_map(Member::load);
+pub fn loaded_paths<'a>(sub_clusters: impl IntoIterator<Item = &'a TreeSubCluster>) -> HashSet<&'a str> {
+    let loads = sub_clusters.into_iter().flat_map(TreeSubCluster::load);
     loads.filter(|load| !load.is_idle()).map(|load| load.queue.as_str()).collect()
 }
 
 /// Returns when the next idle child expires.
 pub fn add_children<'a>(
-    draft: &mut Draft<'a>,
+    builder: &mut TreeBuilder<'a>,
     stored: &ByParent<'a>,
-    members: &[Member],
+    sub_clusters: &[TreeSubCluster],
     snapshot: &'a Snapshot,
 ) -> Option<Timestamp> {
     let mut wishes = Vec::new();
     let mut next_expiry = None;
-    for (below, node) in draft.nodes.iter().enumerate() {
+    for (below, node) in builder.nodes.iter().enumerate() {
         let mut wish = |path, source| wishes.push(Wish { below, path, source });
         if let Some(spec) = node.auto_create() {
             spec.names.iter().for_each(|name| wish(vec![escape(name).into()], Source::Name));
@@ -58,18 +58,18 @@ pub fn add_children<'a>(
                 wish(path, Source::Namespace(&namespace.name));
             }
         }
-        if let Some(spec) = draft.on_demand(below) {
+        if let Some(spec) = builder.on_demand(below) {
             for (child, path) in descendants(stored, node.name()).filter(|(child, _)| child.is_on_demand()) {
-                if let Some((since, expiry)) = idle_time(&child, spec, members, snapshot.now) {
+                if let Some((since, expiry)) = idle_time(&child, spec, sub_clusters, snapshot.now) {
                     wish(path, Source::Idle(since));
                     next_expiry = next_expiry.into_iter().chain(expiry).min();
                 }
             }
         }
     }
-    let busy = follow_load(draft, members, &mut wishes);
-    grant(draft, wishes, &busy);
-    next_expiry.filter(|_| draft.entries.iter().any(|entry| entry.idle_since.is_some()))
+    let busy = follow_load(builder, sub_clusters, &mut wishes);
+    grant(builder, wishes, &busy);
+    next_expiry.filter(|_| builder.entries.iter().any(|entry| entry.idle_since.is_some()))
 }
 
 fn escape(name: &str) -> String {
@@ -117,14 +117,14 @@ fn descendants<'a>(
 fn idle_time(
     child: &StoredChild<'_>,
     spec: &AutoCreate,
-    members: &[Member],
+    sub_clusters: &[TreeSubCluster],
     now: Timestamp,
 ) -> Option<(Option<Timestamp>, Option<Timestamp>)> {
     let stored = child.object.status.as_ref().and_then(|status| Some(status.idle_since.as_ref()?.0));
-    if members.iter().any(|member| matches!(member.contact, Contact::Unreachable { .. })) {
+    if sub_clusters.iter().any(|sub_cluster| matches!(sub_cluster.contact, Contact::Unreachable { .. })) {
         return Some((None, None));
     }
-    if members.iter().any(|member| member.contact == Contact::Recalled) {
+    if sub_clusters.iter().any(|sub_cluster| sub_cluster.contact == Contact::Recalled) {
         return Some((stored, None));
     }
     let since = stored.unwrap_or(now);
@@ -134,21 +134,26 @@ fn idle_time(
 
 /// Keeps every stored child that has load, whatever became of its source, and wishes for on-demand ones.
 /// Returns the entries that it kept.
-fn follow_load<'a>(draft: &mut Draft<'a>, members: &[Member], wishes: &mut Vec<Wish<'a>>) -> HashSet<usize> {
-    let mut paths: Vec<&str> = loaded_paths(members).into_iter().collect();
+fn follow_load<'a>(
+    builder: &mut TreeBuilder<'a>,
+    sub_clusters: &[TreeSubCluster],
+    wishes: &mut Vec<Wish<'a>>,
+) -> HashSet<usize> {
+    let mut paths: Vec<&str> = loaded_paths(sub_clusters).into_iter().collect();
     paths.sort_unstable();
     let mut busy = HashSet::default();
     for path in paths {
         let segments: Vec<&str> = path.splitn(MAX_LEVELS + 1, '.').collect();
-        let Some((_, segments)) = segments.split_first().filter(|(root, _)| **root == draft.nodes[ROOT].path)
+        let Some((_, segments)) =
+            segments.split_first().filter(|(root, _)| **root == builder.nodes[ROOT].path)
         else {
             continue;
         };
-        let (below, rest) = draft.descend(ROOT, segments);
-        draft.stored_along(below, rest).into_iter().try_fold(below, |parent, child| {
-            draft.add(parent, child.queue_name, true).inspect(|&entry| _ = busy.insert(entry))
+        let (below, rest) = builder.descend(ROOT, segments);
+        builder.stored_along(below, rest).into_iter().try_fold(below, |parent, child| {
+            builder.add(parent, child.queue_name, true).inspect(|&entry| _ = busy.insert(entry))
         });
-        if !rest.is_empty() && draft.on_demand(below).is_some() {
+        if !rest.is_empty() && builder.on_demand(below).is_some() {
             let path = rest.iter().map(|&segment| segment.to_owned().into()).collect();
             wishes.push(Wish { below, path, source: Source::Load });
         }
@@ -157,12 +162,12 @@ fn follow_load<'a>(draft: &mut Draft<'a>, members: &[Member], wishes: &mut Vec<W
 }
 
 /// Where `maxQueues` is short, children that exist keep their places, the oldest first.
-fn grant<'a>(draft: &mut Draft<'a>, wishes: Vec<Wish<'a>>, busy: &HashSet<usize>) {
+fn grant<'a>(builder: &mut TreeBuilder<'a>, wishes: Vec<Wish<'a>>, busy: &HashSet<usize>) {
     let mut ranked: Vec<_> = wishes
         .iter()
         .map(|wish| {
-            let (below, rest) = draft.descend(wish.below, &wish.path);
-            let stored = draft.stored_along(below, rest);
+            let (below, rest) = builder.descend(wish.below, &wish.path);
+            let stored = builder.stored_along(below, rest);
             let created =
                 stored.last().filter(|_| stored.len() == rest.len()).map(|child| child.object.seniority().0);
             (
@@ -179,16 +184,17 @@ fn grant<'a>(draft: &mut Draft<'a>, wishes: Vec<Wish<'a>>, busy: &HashSet<usize>
     let mut sourced = busy.clone();
     let mut idle = Vec::new();
     for (_, _, is_on_demand, below, rest, source) in ranked {
-        let Some(entry) = draft.request(below, rest, is_on_demand) else { continue };
+        let Some(entry) = builder.request(below, rest, is_on_demand) else { continue };
         match source {
             Source::Idle(since) => idle.push((entry, since)),
             _ => _ = sourced.insert(entry),
         }
         if let Source::Namespace(namespace) = source {
-            draft.nodes[entry].namespace = Some(namespace.to_owned());
+            builder.nodes[entry].namespace = Some(namespace.to_owned());
         }
     }
     for (index, since) in idle {
-        draft.entries[index].idle_since = since.filter(|_| draft.is_auto(index) && !sourced.contains(&index));
+        builder.entries[index].idle_since =
+            since.filter(|_| builder.is_auto(index) && !sourced.contains(&index));
     }
 }

@@ -83,8 +83,8 @@ fn each_member_of_a_loop_is_detached_and_breaking_it_anywhere_heals_all() {
         [[Cycle], [Cycle], [Cycle], [ParentNotFound]]
     );
     assert!(plan.message("p").contains("p -> q -> r -> p"));
-    for member in ["p", "q", "r"] {
-        assert_eq!(looped.clone().child(member, "").plan().findings().count(), 0);
+    for sub_cluster in ["p", "q", "r"] {
+        assert_eq!(looped.clone().child(sub_cluster, "").plan().findings().count(), 0);
     }
 }
 

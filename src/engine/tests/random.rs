@@ -62,7 +62,7 @@ fn shares(rng: &mut Rng, largest: u64) -> String {
 
 pub fn cluster(seed: u64, shape: Shape) -> Fixture {
     let rng = &mut Rng::with_seed(seed);
-    let members = rng.usize(1..=shape.sub_clusters);
+    let sub_clusters = rng.usize(1..=shape.sub_clusters);
     let (mut fixture, mut names) = (Fixture::bare(), vec![String::new()]);
     for index in 0..rng.usize(1..=shape.queues) {
         let name = format!("{}.q{index}", names[rng.usize(..names.len())]).trim_start_matches('.').to_owned();
@@ -74,9 +74,10 @@ pub fn cluster(seed: u64, shape: Shape) -> Fixture {
             spec += "schedulingPolicy: Fair, ";
         }
         if rng.u8(..5) == 0 {
-            let first = rng.usize(..members);
-            let choices: String =
-                (first..=rng.usize(first..members)).map(|member| format!("{{name: s{member}}}, ")).collect();
+            let first = rng.usize(..sub_clusters);
+            let choices: String = (first..=rng.usize(first..sub_clusters))
+                .map(|sub_cluster| format!("{{name: s{sub_cluster}}}, "))
+                .collect();
             spec += &format!("subClusters: [{choices}], ");
         }
         if shape.has_templates && rng.u8(..8) == 0 {
@@ -88,21 +89,21 @@ pub fn cluster(seed: u64, shape: Shape) -> Fixture {
         fixture = fixture.child(&name, &spec);
         names.push(name);
     }
-    for member in (0..members).map(|member| format!("s{member}")) {
+    for sub_cluster in (0..sub_clusters).map(|sub_cluster| format!("s{sub_cluster}")) {
         let (default, fast) = (vector(rng, shape.largest, 20), vector(rng, shape.largest, 3));
         fixture = fixture.sub_cluster(
-            &member,
+            &sub_cluster,
             &format!("capacity: {{{default}}}, partitions: {{fast: {{capacity: {{{fast}}}}}}}"),
         );
         if shape.has_load {
-            fixture = with_load(fixture, rng, &member, &names, shape.largest);
+            fixture = with_load(fixture, rng, &sub_cluster, &names, shape.largest);
         }
     }
     fixture
 }
 
 /// Also on parents, on unknown paths, and above capacity.
-fn with_load(fixture: Fixture, rng: &mut Rng, member: &str, names: &[String], largest: u64) -> Fixture {
+fn with_load(fixture: Fixture, rng: &mut Rng, sub_cluster: &str, names: &[String], largest: u64) -> Fixture {
     let entry = |_| {
         let path =
             format!("{}{}", names[rng.usize(..names.len())], if rng.u8(..10) == 0 { ".stray" } else { "" });
@@ -114,5 +115,5 @@ fn with_load(fixture: Fixture, rng: &mut Rng, member: &str, names: &[String], la
         .iter()
         .map(|(path, used, pending)| (path.as_str(), used.as_str(), pending.as_str()))
         .collect();
-    fixture.load(member, &entries)
+    fixture.load(sub_cluster, &entries)
 }

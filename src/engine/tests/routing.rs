@@ -14,7 +14,7 @@ fn route_with(fixture: &Fixture, request: &Request<'_>) -> (Option<String>, Vec<
     let (tree, node) = plan.at("q");
     let routing = tree.route(node, request);
     (
-        routing.choice().map(|member| tree.members[member].name().to_owned()),
+        routing.choice().map(|sub_cluster| tree.sub_clusters[sub_cluster].name().to_owned()),
         routing.candidates.iter().map(|candidate| candidate.verdict).collect(),
     )
 }

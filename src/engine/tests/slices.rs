@@ -3,7 +3,7 @@ use microlp::{ComparisonOp, OptimizationDirection, Problem};
 use super::Fixture;
 use super::random::{self, Shape};
 use crate::api::Reason;
-use crate::engine::{NodeId, Partition, Plan, Site, Table, Tree};
+use crate::engine::{NodeId, Partition, Plan, SubClusterPartition, Table, Tree};
 
 fn pair(east: u64, west: u64) -> Fixture {
     Fixture::bare()
@@ -11,13 +11,13 @@ fn pair(east: u64, west: u64) -> Fixture {
         .sub_cluster("west", &format!("capacity: {{n: {west}}}"))
 }
 
-fn row(plan: &Plan, queue: &str, table: fn(&Site) -> &Table) -> Vec<u64> {
+fn row(plan: &Plan, queue: &str, table: fn(&SubClusterPartition) -> &Table) -> Vec<u64> {
     let (tree, node) = plan.at(queue);
-    tree.partitions[0].sites.iter().map(|site| table(site).get(node, 0)).collect()
+    tree.partitions[0].sub_partitions.iter().map(|sub_partition| table(sub_partition).get(node, 0)).collect()
 }
 
 pub fn slices(plan: &Plan, queue: &str) -> Vec<u64> {
-    row(plan, queue, |site| &site.guaranteed)
+    row(plan, queue, |sub_partition| &sub_partition.guaranteed)
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn an_idle_queue_takes_what_the_busy_ones_leave() {
 fn headroom_follows_uncovered_demand() {
     let fixture = pair(50, 50).child("a", "capacity: 10%, maxCapacity: 20%").child("idle", "");
     let plan = fixture.load("east", &[("a", "n: 20", "n: 80")]).load("west", &[("a", "", "n: 100")]).plan();
-    assert_eq!([slices(&plan, "a"), row(&plan, "a", |site| &site.max)], [[10, 0], [14, 6]]);
+    assert_eq!([slices(&plan, "a"), row(&plan, "a", |sub_partition| &sub_partition.max)], [[10, 0], [14, 6]]);
 }
 
 #[test]
@@ -58,7 +58,11 @@ fn placing_every_guarantee_comes_before_covering_use() {
         .load("east", &[("free", "n: 10", "")])
         .plan();
     assert_eq!(
-        [slices(&plan, "free"), slices(&plan, "tied"), row(&plan, "tied", |site| &site.max)],
+        [
+            slices(&plan, "free"),
+            slices(&plan, "tied"),
+            row(&plan, "tied", |sub_partition| &sub_partition.max)
+        ],
         [[0, 10], [10, 0], [10, 0]]
     );
 }
@@ -81,19 +85,24 @@ fn slices_fit_and_add_up() {
                 .flat_map(|node| (0..partition.resources.len()).map(move |resource| (node, resource)))
             {
                 let place = format!("seed {seed}, {}, {} {resource}", tree.nodes[node].path, partition.name);
-                let sum = |table: fn(&Site) -> &Table| {
-                    partition.sites.iter().map(|site| table(site).get(node, resource)).sum::<u64>()
+                let sum = |table: fn(&SubClusterPartition) -> &Table| {
+                    partition
+                        .sub_partitions
+                        .iter()
+                        .map(|sub_partition| table(sub_partition).get(node, resource))
+                        .sum::<u64>()
                 };
-                for site in &partition.sites {
-                    let ceiling = tree.nodes[node]
-                        .parent
-                        .map_or(site.capacity[resource], |parent| site.max.get(parent, resource));
+                for sub_partition in &partition.sub_partitions {
+                    let ceiling =
+                        tree.nodes[node].parent.map_or(sub_partition.capacity[resource], |parent| {
+                            sub_partition.max.get(parent, resource)
+                        });
                     let (guaranteed, max) =
-                        (site.guaranteed.get(node, resource), site.max.get(node, resource));
+                        (sub_partition.guaranteed.get(node, resource), sub_partition.max.get(node, resource));
                     assert!(guaranteed <= max && max <= ceiling, "{place}");
                     assert!(
-                        tree.weight(node, site.member).is_some()
-                            || site.guaranteed.own(tree, node, resource) == 0,
+                        tree.weight(node, sub_partition.sub_cluster).is_some()
+                            || sub_partition.guaranteed.own(tree, node, resource) == 0,
                         "{place}"
                     );
                 }
@@ -101,11 +110,14 @@ fn slices_fit_and_add_up() {
                     .depth_first(node)
                     .any(|below| plan.reasons(tree.nodes[below].name()).contains(&Reason::NotPlaced));
                 assert!(
-                    is_short || sum(|site| &site.guaranteed) == partition.guaranteed.get(node, resource),
+                    is_short
+                        || sum(|sub_partition| &sub_partition.guaranteed)
+                            == partition.guaranteed.get(node, resource),
                     "{place}"
                 );
                 let is_free = tree.nodes[node].choices_from.is_none();
-                let (sliced, max) = (sum(|site| &site.max), partition.max.get(node, resource));
+                let (sliced, max) =
+                    (sum(|sub_partition| &sub_partition.max), partition.max.get(node, resource));
                 assert!(sliced == max || (sliced < max && !is_free), "{place}");
             }
         }
@@ -113,9 +125,14 @@ fn slices_fit_and_add_up() {
 }
 
 /// For one cell, the amounts that count as placed, as covering use, as covering demand, and as staying.
-fn aims(tree: &Tree, site: &Site, before: &Site, node: NodeId) -> [u64; 4] {
-    let used = site.used.own(tree, node, 0);
-    [u64::MAX, used, used + site.pending.own(tree, node, 0), before.guaranteed.own(tree, node, 0)]
+fn aims(
+    tree: &Tree,
+    sub_partition: &SubClusterPartition,
+    before: &SubClusterPartition,
+    node: NodeId,
+) -> [u64; 4] {
+    let used = sub_partition.used.own(tree, node, 0);
+    [u64::MAX, used, used + sub_partition.pending.own(tree, node, 0), before.guaranteed.own(tree, node, 0)]
 }
 
 /// The best value of each aim in turn, while the earlier ones stay at theirs.
@@ -123,20 +140,23 @@ fn optimum(tree: &Tree, partition: &Partition, before: &Partition) -> Vec<u64> {
     let mut best: Vec<u64> = Vec::new();
     for aim in 0..4 {
         let mut problem = Problem::new(OptimizationDirection::Maximize);
-        let (mut by_site, mut by_aim) = (vec![Vec::new(); partition.sites.len()], vec![Vec::new(); aim + 1]);
+        let (mut by_site, mut by_aim) =
+            (vec![Vec::new(); partition.sub_partitions.len()], vec![Vec::new(); aim + 1]);
         for node in 0..tree.nodes.len() {
             let (amount, mut row) = (partition.guaranteed.own(tree, node, 0), Vec::new());
-            for (index, site) in partition
-                .sites
+            for (index, sub_partition) in partition
+                .sub_partitions
                 .iter()
                 .enumerate()
-                .filter(|(_, site)| tree.weight(node, site.member).is_some())
+                .filter(|(_, sub_partition)| tree.weight(node, sub_partition.sub_cluster).is_some())
             {
                 let slice = problem.add_var(0.0, (0.0, amount as f64));
                 row.push((slice, 1.0));
                 by_site[index].push((slice, 1.0));
-                for (other, wish) in
-                    aims(tree, site, &before.sites[index], node).into_iter().enumerate().take(aim + 1)
+                for (other, wish) in aims(tree, sub_partition, &before.sub_partitions[index], node)
+                    .into_iter()
+                    .enumerate()
+                    .take(aim + 1)
                 {
                     let cover = problem.add_var(f64::from(other == aim), (0.0, wish.min(amount) as f64));
                     problem.add_constraint([(cover, 1.0), (slice, -1.0)], ComparisonOp::Le, 0.0);
@@ -145,8 +165,8 @@ fn optimum(tree: &Tree, partition: &Partition, before: &Partition) -> Vec<u64> {
             }
             problem.add_constraint(row, ComparisonOp::Le, amount as f64);
         }
-        by_site.into_iter().zip(&partition.sites).for_each(|(sum, site)| {
-            _ = problem.add_constraint(sum, ComparisonOp::Le, site.capacity[0] as f64)
+        by_site.into_iter().zip(&partition.sub_partitions).for_each(|(sum, sub_partition)| {
+            _ = problem.add_constraint(sum, ComparisonOp::Le, sub_partition.capacity[0] as f64)
         });
         by_aim
             .into_iter()
@@ -177,11 +197,15 @@ fn the_cover_and_the_movement_are_those_of_a_linear_program() {
             (&plan.trees[0], &plan.trees[0].partitions[0], &before.trees[0].partitions[0]);
 
         let mut reached = vec![0; 4];
-        for (node, (site, before)) in (0..tree.nodes.len())
-            .flat_map(|node| partition.sites.iter().zip(&before.sites).map(move |sites| (node, sites)))
-        {
-            for (sum, wish) in reached.iter_mut().zip(aims(tree, site, before, node)) {
-                *sum += wish.min(site.guaranteed.own(tree, node, 0));
+        for (node, (sub_partition, before)) in (0..tree.nodes.len()).flat_map(|node| {
+            partition
+                .sub_partitions
+                .iter()
+                .zip(&before.sub_partitions)
+                .map(move |sub_partitions| (node, sub_partitions))
+        }) {
+            for (sum, wish) in reached.iter_mut().zip(aims(tree, sub_partition, before, node)) {
+                *sum += wish.min(sub_partition.guaranteed.own(tree, node, 0));
             }
         }
         assert_eq!(reached, optimum(tree, partition, before), "seed {seed}");
@@ -192,31 +216,35 @@ fn the_cover_and_the_movement_are_those_of_a_linear_program() {
 fn a_loop_in_which_load_follows_slices_and_slices_follow_load_settles() {
     for seed in 0..30 {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (names, sites) = (["a", "b", "c", "d", "e"], ["east", "west"]);
+        let (names, sub_partitions) = (["a", "b", "c", "d", "e"], ["east", "west"]);
         let start = pair(rng.u64(20..200), rng.u64(20..200));
         let mut fixture = names
             .iter()
             .fold(start, |fixture, name| fixture.child(name, &format!("capacity: {}w", rng.u8(1..5))))
             .settle();
-        let demand = names.map(|_| sites.map(|_| rng.u64(..80)));
+        let demand = names.map(|_| sub_partitions.map(|_| rng.u64(..80)));
         let mut history = Vec::new();
         for _ in 0..6 {
             let plan = fixture.plan();
-            history.push(names.map(|name| (slices(&plan, name), row(&plan, name, |site| &site.max))));
+            history.push(
+                names.map(|name| (slices(&plan, name), row(&plan, name, |sub_partition| &sub_partition.max))),
+            );
             // Each scheduler grants the slices of guarantee, and lends what is left in order, up to each slice of max.
-            for (site, site_name) in sites.into_iter().enumerate() {
-                let inside = |queue: usize| demand[queue][site].min(slices(&plan, names[queue])[site]);
-                let mut spare = plan.trees[0].partitions[0].sites[site].capacity[0]
+            for (sub_partition, site_name) in sub_partitions.into_iter().enumerate() {
+                let inside = |queue: usize| {
+                    demand[queue][sub_partition].min(slices(&plan, names[queue])[sub_partition])
+                };
+                let mut spare = plan.trees[0].partitions[0].sub_partitions[sub_partition].capacity[0]
                     - (0..names.len()).map(inside).sum::<u64>();
                 let load: [(String, String); 5] = std::array::from_fn(|queue| {
-                    let borrowed = (demand[queue][site]
-                        .min(row(&plan, names[queue], |site| &site.max)[site])
+                    let borrowed = (demand[queue][sub_partition]
+                        .min(row(&plan, names[queue], |sub_partition| &sub_partition.max)[sub_partition])
                         - inside(queue))
                     .min(spare);
                     spare -= borrowed;
                     (
                         format!("n: {}", inside(queue) + borrowed),
-                        format!("n: {}", demand[queue][site] - inside(queue) - borrowed),
+                        format!("n: {}", demand[queue][sub_partition] - inside(queue) - borrowed),
                     )
                 });
                 let load: Vec<_> = names

@@ -63,9 +63,10 @@ pub fn of_sub_clusters<'a>(base: &'a Plan, new: &'a Plan) -> impl Iterator<Item 
 }
 
 fn sub_clusters(plan: &Plan) -> BTreeMap<&str, &SubCluster> {
-    let members = plan.trees.iter().flat_map(|tree| &tree.members).map(|member| &*member.object);
+    let sub_clusters =
+        plan.trees.iter().flat_map(|tree| &tree.sub_clusters).map(|sub_cluster| &*sub_cluster.object);
     let detached = plan.detached_sub_clusters.iter().map(|detached| &*detached.object);
-    members.chain(detached).map(|object| (object.name(), object)).collect()
+    sub_clusters.chain(detached).map(|object| (object.name(), object)).collect()
 }
 
 /// The innermost fields that differ. A list counts as one value.

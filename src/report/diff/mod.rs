@@ -51,12 +51,12 @@ struct Ledger<'a> {
     /// Unset for trees without capacity, whose figures are shares.
     resource: Option<&'a ResourceName>,
     /// The largest loss first, then the largest gain, then those whose max alone changes.
-    queues: Vec<Change<'a>>,
+    queues: Vec<QueueChange<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Change<'a> {
+struct QueueChange<'a> {
     name: &'a str,
     path: &'a str,
     root: &'a str,
@@ -127,13 +127,13 @@ impl<'a> Diff<'a> {
         ))
     }
 
-    fn changes(&self) -> impl Iterator<Item = (&Ledger<'a>, &Change<'a>)> + Clone {
+    fn changes(&self) -> impl Iterator<Item = (&Ledger<'a>, &QueueChange<'a>)> + Clone {
         self.figures.iter().flat_map(|ledger| ledger.queues.iter().map(move |change| (ledger, change)))
     }
 }
 
 fn ledgers<'a>(pairs: &[Pair<'a>], max_loss: Option<Percent>) -> Vec<Ledger<'a>> {
-    let mut ledgers: BTreeMap<(&str, Measure<'_>), Vec<Change<'_>>> = BTreeMap::new();
+    let mut ledgers: BTreeMap<(&str, Measure<'_>), Vec<QueueChange<'_>>> = BTreeMap::new();
     let (mut last, mut columns) = (None, Vec::new());
     for pair in pairs {
         let Some((tree, id)) = pair.place() else { continue };
@@ -149,7 +149,7 @@ fn ledgers<'a>(pairs: &[Pair<'a>], max_loss: Option<Percent>) -> Vec<Ledger<'a>>
             let shift =
                 |before, after| Shift { before: measure.figure(before), after: measure.figure(after) };
             let guaranteed = shift(before.0, after.0);
-            ledgers.entry((partition, measure)).or_default().push(Change {
+            ledgers.entry((partition, measure)).or_default().push(QueueChange {
                 name: tree.nodes[id].name(),
                 path: &tree.nodes[id].path,
                 root: tree.name(),
@@ -162,7 +162,7 @@ fn ledgers<'a>(pairs: &[Pair<'a>], max_loss: Option<Percent>) -> Vec<Ledger<'a>>
             });
         }
     }
-    let ledger = |((partition, measure), mut queues): ((&'a str, Measure<'a>), Vec<Change<'a>>)| {
+    let ledger = |((partition, measure), mut queues): ((&'a str, Measure<'a>), Vec<QueueChange<'a>>)| {
         queues.sort_by_key(|change| {
             let gain = change.guaranteed.gain();
             (gain == 0, gain > 0, Reverse(gain.abs()), change.root, change.path)

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::edits::{Edit, Field};
-use super::{Change, Diff, Fate, Ledger, Shift};
+use super::{Diff, Fate, Ledger, QueueChange, Shift};
 use crate::report::document::{Block, Content, Text, Tone, count};
 use crate::report::{Remark, tree};
 
@@ -19,7 +19,7 @@ impl Diff<'_> {
     }
 
     pub fn summary(&self) -> Vec<Block> {
-        let queues = |is_counted: fn(&Change<'_>) -> bool| {
+        let queues = |is_counted: fn(&QueueChange<'_>) -> bool| {
             let counted = self.changes().filter(|(_, change)| is_counted(change));
             counted.map(|(_, change)| change.name).collect::<HashSet<_>>().len()
         };
@@ -76,7 +76,7 @@ impl Ledger<'_> {
     }
 
     fn blocks(&self, names_trees: bool) -> Vec<Block> {
-        let row = |change: &Change<'_>| {
+        let row = |change: &QueueChange<'_>| {
             let Shift { before, after } = change.guaranteed;
             let (sign, tone) =
                 if change.guaranteed.gain() < 0 { ("-", Tone::Bad) } else { ("+", Tone::Good) };
@@ -115,7 +115,7 @@ impl Shift {
     }
 }
 
-impl Change<'_> {
+impl QueueChange<'_> {
     fn note(&self) -> Text {
         let fate = (self.change != Fate::Kept).then(|| self.change.word());
         let unedited = (!self.edited).then_some("not edited");

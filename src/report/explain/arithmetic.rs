@@ -1,14 +1,14 @@
 //! The engine's division of a parent, in words.
 
 use super::Rule;
-use super::lane::Lane;
+use super::column::QueueColumn;
 use crate::engine::{Ask, Binding, Derivation, NodeId, Steps};
 use crate::report::figures::Figure;
 use crate::units::{Bound, Percent, Share, Unit, Weight};
 
 pub const MILLION: u128 = Percent::SCALE as u128;
 
-impl Lane<'_> {
+impl QueueColumn<'_> {
     /// Without capacity the division has no units to show, only its rule and its result.
     pub(super) fn share(&self, id: NodeId, parent: NodeId, derivation: &Derivation) -> (Rule, String) {
         let ((guaranteed, max), ask) = (self.read(id), derivation.settings.capacity.value);

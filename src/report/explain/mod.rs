@@ -1,7 +1,7 @@
 //! Why a queue gets what it gets. The division is the engine's: this only puts its steps into words.
 
 mod arithmetic;
-mod lane;
+mod column;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -159,8 +159,8 @@ impl<'a> Subject<'a> {
     }
 
     fn account(&self, partition: &'a Partition, measure: Measure<'a>) -> Option<Account<'a>> {
-        let lane = lane::Lane { settings: self.settings, partition, measure };
-        let mut levels: Vec<Level<'a>> = self.tree.lineage(self.id).map(|id| lane.level(id)).collect();
+        let column = column::QueueColumn { settings: self.settings, partition, measure };
+        let mut levels: Vec<Level<'a>> = self.tree.lineage(self.id).map(|id| column.level(id)).collect();
         levels.reverse();
         let last = levels.last()?;
         let binding = levels.windows(2).rfind(|pair| !pair[1].is_bound_by(&pair[0]));

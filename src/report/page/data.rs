@@ -118,12 +118,12 @@ impl<'a> Shown<'a, '_> {
         };
         let column = |table: &Table| self.list(|id| table.get(id, resource));
         let load = |table: &Table| partition.busy[ROOT].then(|| column(table));
-        let slices = partition.sites.iter().map(|site| Lane {
-            name: self.tree.members[site.member].name(),
-            total: site.capacity[resource],
-            guaranteed: column(&site.guaranteed),
-            max: column(&site.max),
-            used: load(&site.used),
+        let slices = partition.sub_partitions.iter().map(|sub_partition| Lane {
+            name: self.tree.sub_clusters[sub_partition.sub_cluster].name(),
+            total: sub_partition.capacity[resource],
+            guaranteed: column(&sub_partition.guaranteed),
+            max: column(&sub_partition.max),
+            used: load(&sub_partition.used),
             ..Lane::default()
         });
         Lane {
@@ -136,7 +136,7 @@ impl<'a> Shown<'a, '_> {
             used: load(&partition.used),
             pending: load(&partition.pending),
             fair_share: load(&partition.fair_share),
-            slices: (self.tree.members.len() > 1).then(|| slices.collect()),
+            slices: (self.tree.sub_clusters.len() > 1).then(|| slices.collect()),
             ..lane
         }
     }

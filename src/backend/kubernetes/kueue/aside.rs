@@ -6,10 +6,10 @@ use smol_str::SmolStr;
 
 use super::flavors::{self, Choice};
 use super::goal::Goal;
-use super::holder::Holder;
+use super::holder::QuotaObject;
 use super::names;
 use super::objects::{Change, Kind, Live, Owned};
-use crate::backend::Obstacle;
+use crate::backend::Blocker;
 use crate::status::EnforcementState;
 
 /// By ClusterQueue.
@@ -19,21 +19,21 @@ pub type Refusals = BTreeMap<String, Refusal>;
 #[derive(Debug, Clone)]
 pub struct Refusal {
     revision: Option<(String, Option<i64>)>,
-    wanted: Holder,
+    wanted: QuotaObject,
     words: String,
 }
 
 /// `None` for one that is yet to be created.
-fn revision(change: &Change<'_, Holder>) -> Option<(String, Option<i64>)> {
+fn revision(change: &Change<'_, QuotaObject>) -> Option<(String, Option<i64>)> {
     change.now.map(|live| (live.uid.clone(), live.generation))
 }
 
-fn is_cluster_queue(change: &Change<'_, Holder>) -> bool {
+fn is_cluster_queue(change: &Change<'_, QuotaObject>) -> bool {
     change.then.as_ref().is_some_and(|then| then.kind() == Kind::ClusterQueue)
 }
 
 /// Work that is charged to a flavor outside the tree would no longer count against any quota.
-fn stray_flavor<'l>(live: &'l Live<Holder>, choices: &[Choice<'_>]) -> Option<&'l SmolStr> {
+fn stray_flavor<'l>(live: &'l Live<QuotaObject>, choices: &[Choice<'_>]) -> Option<&'l SmolStr> {
     let mut busy = live.activity.reserved.iter().map(|(flavor, _)| flavor);
     busy.find(|flavor| !names::is_uncounted(flavor) && choices.iter().all(|choice| choice.name != **flavor))
 }
@@ -50,8 +50,8 @@ impl Goal<'_> {
     pub fn set_aside(&mut self, choices: &[Choice<'_>]) {
         for change in std::mem::take(&mut self.holders) {
             match self.stray_work(&change, choices).or_else(|| self.standing_refusal(&change)) {
-                Some(obstacle) => {
-                    self.obstacles.push(obstacle);
+                Some(blocker) => {
+                    self.blockers.push(blocker);
                     self.in_the_way.extend(change.now);
                     self.aside.insert(change.key);
                 }
@@ -62,9 +62,9 @@ impl Goal<'_> {
         self.leaves.retain(|&id| !self.aside.contains(names::holder(&nodes[id])));
     }
 
-    fn standing_refusal(&self, change: &Change<'_, Holder>) -> Option<Obstacle> {
+    fn standing_refusal(&self, change: &Change<'_, QuotaObject>) -> Option<Blocker> {
         let refusal = self.state.refusals.get(&change.key)?;
-        (refusal.revision == revision(change) && change.then.as_ref() == Some(&refusal.wanted)).then(|| Obstacle {
+        (refusal.revision == revision(change) && change.then.as_ref() == Some(&refusal.wanted)).then(|| Blocker {
             state: EnforcementState::Refused,
             message: format!(
                 "ClusterQueue {} stays as it is until it or its queue changes, as the write was refused: {}.",
@@ -75,7 +75,7 @@ impl Goal<'_> {
         })
     }
 
-    fn stray_work(&self, change: &Change<'_, Holder>, choices: &[Choice<'_>]) -> Option<Obstacle> {
+    fn stray_work(&self, change: &Change<'_, QuotaObject>, choices: &[Choice<'_>]) -> Option<Blocker> {
         let (name, live) = (&change.key, change.now?);
         let flavor = stray_flavor(live, choices)?;
         let labels = self.state.flavors.get(flavor.as_str()).map(|live| &live.fields.node_labels);
@@ -89,7 +89,7 @@ impl Goal<'_> {
                 format!("which stands for no partition; give a partition that flavor's nodeLabels, or {wait}")
             }
         };
-        Some(Obstacle {
+        Some(Blocker {
             state: EnforcementState::Conflict,
             message: format!("ClusterQueue {name} runs work in ResourceFlavor {flavor}, {rest}."),
             // One of the tree's own borrows from its Cohorts, so its quota is no bound on that work.

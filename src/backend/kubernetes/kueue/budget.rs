@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::flavors::{self, Choice};
 use super::goal::Goal;
-use super::holder::{Holder, Quota};
+use super::holder::{Quota, QuotaObject};
 use super::objects::{Kind, Live, Owned};
 use super::render::Renderer;
 use crate::units::ResourceName;
@@ -29,7 +29,7 @@ fn take(room: &mut Amounts, column: &(SmolStr, ResourceName), amount: u64) -> u6
 }
 
 /// The part of a wanted quota that its holder has already.
-fn present(now: Option<&Live<Holder>>, quota: &Quota) -> u64 {
+fn present(now: Option<&Live<QuotaObject>>, quota: &Quota) -> u64 {
     now.map_or(0, |live| live.fields.nominal(quota)).min(quota.nominal)
 }
 
@@ -44,7 +44,7 @@ impl<'a> Goal<'a> {
         let (own, strangers): (Vec<_>, Vec<_>) =
             fixed.into_iter().partition(|live| live.belongs_to(&self.owner));
         let state = self.state;
-        let withhold = |room: &mut Amounts, holders: &[&Live<Holder>]| {
+        let withhold = |room: &mut Amounts, holders: &[&Live<QuotaObject>]| {
             for quota in holders.iter().flat_map(|live| &live.fields.quotas) {
                 if let Some(choice) = flavors::charged_to(choices, state, &quota.flavor) {
                     take(room, &(choice.name.clone(), quota.resource.clone()), quota.nominal);
@@ -67,7 +67,7 @@ impl<'a> Goal<'a> {
             let total = totals.entry(column(quota)).or_default();
             *total = total.saturating_add(present(now, quota));
         }
-        let kept = |now: Option<&Live<Holder>>, quota: &Quota| match (
+        let kept = |now: Option<&Live<QuotaObject>>, quota: &Quota| match (
             available.get(&column(quota)),
             totals.get(&column(quota)),
         ) {
@@ -92,7 +92,7 @@ impl<'a> Goal<'a> {
     }
 
     /// What else the tree has below its root, and does not write. A stranger among them is reported.
-    fn fixed_holders(&mut self) -> Vec<&'a Live<Holder>> {
+    fn fixed_holders(&mut self) -> Vec<&'a Live<QuotaObject>> {
         let known: HashSet<(Kind, &str)> = self
             .holders
             .iter()
@@ -100,26 +100,29 @@ impl<'a> Goal<'a> {
             .chain(self.in_the_way.iter().copied())
             .map(|live| (live.fields.kind(), live.key.as_str()))
             .collect();
-        let mut members = HashMap::<&str, Vec<&'a Live<Holder>>>::default();
+        let mut children = HashMap::<&str, Vec<&'a Live<QuotaObject>>>::default();
         let mut fixed = Vec::new();
         for live in
             self.state.holders().filter(|live| !known.contains(&(live.fields.kind(), live.key.as_str())))
         {
             match &live.fields.parent {
                 _ if live.belongs_to(&self.owner) => fixed.push(live),
-                Some(parent) => members.entry(parent).or_default().push(live),
+                Some(parent) => children.entry(parent).or_default().push(live),
                 None => {}
             }
         }
-        let planned =
-            self.holders.iter().filter(|change| change.then.as_ref().is_some_and(|then| then.gate.is_none()));
-        let cohort_name = |live: &&'a Live<Holder>| live.fields.gate.is_none().then(|| live.key.clone());
+        let planned = self
+            .holders
+            .iter()
+            .filter(|change| change.then.as_ref().is_some_and(|then| then.admission.is_none()));
+        let cohort_name =
+            |live: &&'a Live<QuotaObject>| live.fields.admission.is_none().then(|| live.key.clone());
         let mut cohorts: Vec<String> = planned
             .map(|change| change.key.clone())
             .chain(self.in_the_way.iter().chain(&fixed).filter_map(cohort_name))
             .collect();
         while let Some(cohort) = cohorts.pop() {
-            for live in members.remove(cohort.as_str()).unwrap_or_default() {
+            for live in children.remove(cohort.as_str()).unwrap_or_default() {
                 let message = format!(
                     "{} {} is a member of Cohort {cohort}, and apportion does not manage it, so its quota is withheld from the \
                      tree. Adopt it by a Queue's kueue.name, or take it out of the Cohort.",

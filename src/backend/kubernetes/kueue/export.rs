@@ -9,24 +9,24 @@ use super::goal::Goal;
 use super::objects::{Change, Owned, manifest};
 use super::{State, names, render};
 use crate::backend::{Target, abridge};
-use crate::convert::Exported;
 use crate::engine::Namespace;
+use crate::formats::yarn::Exported;
 use crate::manifest::to_document;
 use crate::units::Resources;
 
 /// What `Enforce` would create in a cluster that has only these namespaces.
 pub fn export(target: &Target<'_>, namespaces: &[Arc<Namespace>]) -> anyhow::Result<Exported> {
-    let (tree, member) = (target.tree, &target.tree.members[target.member]);
+    let (tree, sub_cluster) = (target.tree, &target.tree.sub_clusters[target.sub_cluster]);
     ensure!(
-        !member.is_unobserved() && !member.capacity.values().all(Resources::is_empty),
+        !sub_cluster.is_unobserved() && !sub_cluster.capacity.values().all(Resources::is_empty),
         "Kueue's quotas are amounts, and the capacity of SubCluster {:?} is not known; pass --capacity or --facts",
-        member.name()
+        sub_cluster.name()
     );
     let namespaces = namespaces.iter().map(|namespace| (namespace.name.clone(), Arc::clone(namespace)));
     let state = State { namespaces: Arc::new(namespaces.collect()), ..State::default() };
     let goal = Goal::new(target, &state);
-    let obstacles: Vec<String> = goal.obstacles.iter().map(|obstacle| obstacle.message.clone()).collect();
-    ensure!(obstacles.is_empty(), "{}", abridge(&obstacles));
+    let blockers: Vec<String> = goal.blockers.iter().map(|blocker| blocker.message.clone()).collect();
+    ensure!(blockers.is_empty(), "{}", abridge(&blockers));
 
     let owner = &goal.owner;
     let text = [

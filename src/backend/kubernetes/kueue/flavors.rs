@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use smol_str::SmolStr;
 
-use super::holder::Holder;
+use super::holder::QuotaObject;
 use super::objects::{Flavor, Kind, Live, Taint};
 use super::{State, names};
-use crate::api::{DEFAULT_PARTITION, Kind as _, PoolNodes};
+use crate::api::{DEFAULT_PARTITION, Kind as _, PartitionNodes};
 use crate::backend::Target;
 
 const PARTITION_TAINT: &str = "apportion.dev/partition";
@@ -29,7 +29,7 @@ pub fn choose<'a>(target: &Target<'a>, state: &State) -> Vec<Choice<'a>> {
     let object = target.object();
     let mut in_use = in_use(target, state);
     let mut choices = Vec::new();
-    for (partition, pool) in object.spec.pools() {
+    for (partition, pool) in object.spec.partition_specs() {
         let own = SmolStr::new(names::flavor(object.name(), partition));
         let is_identified = partition == DEFAULT_PARTITION || !pool.nodes.node_labels.is_empty();
         let theirs = |name: &str| {
@@ -95,7 +95,7 @@ fn in_use(target: &Target<'_>, state: &State) -> BTreeMap<SmolStr, Usage> {
     let leaves = target.tree.nodes.iter().filter(|node| node.is_leaf());
     let named = leaves.filter_map(|node| state.holder(Kind::ClusterQueue, names::holder(node)));
     let owner = names::label(target.object().name());
-    let is_own = |live: &&Live<Holder>| live.belongs_to(&owner);
+    let is_own = |live: &&Live<QuotaObject>| live.belongs_to(&owner);
     let mut flavors = BTreeMap::new();
     for live in named.chain(state.holders().filter(is_own)) {
         let busy = if is_own(&live) { Usage::Busy } else { Usage::BusyBeforeAdoption };
@@ -108,7 +108,7 @@ fn in_use(target: &Target<'_>, state: &State) -> BTreeMap<SmolStr, Usage> {
     flavors
 }
 
-fn flavor(partition: &str, nodes: &PoolNodes) -> Flavor {
+fn flavor(partition: &str, nodes: &PartitionNodes) -> Flavor {
     let given = nodes.node_taints.iter().map(|taint| Taint {
         key: taint.key.as_str().into(),
         value: taint.value.as_deref().unwrap_or_default().into(),

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::flavors::{self, Choice};
-use super::holder::Holder;
+use super::holder::QuotaObject;
 use super::objects::{Change, Flavor, Kind, Live, LocalQueue, OWNER_LABEL, Owned};
 use super::render::{self, Renderer};
 use super::{State, names};
 use crate::api::{DEFAULT_PARTITION, Kind as _};
-use crate::backend::{Difference, Obstacle, Retirement, Target, abridge};
+use crate::backend::{Blocker, Difference, Retirement, Target, abridge};
 use crate::engine::{NodeId, ROOT};
 use crate::status::EnforcementState;
 
@@ -22,17 +22,17 @@ pub struct Goal<'a> {
     /// These three hold only what differs.
     pub flavors: Vec<Change<'a, Flavor>>,
     /// The tree's, parents first, and then the leftovers.
-    pub holders: Vec<Change<'a, Holder>>,
+    pub holders: Vec<Change<'a, QuotaObject>>,
     pub local_queues: Vec<Change<'a, LocalQueue>>,
     /// The leaves whose ClusterQueues follow the tree.
     pub leaves: Vec<NodeId>,
     /// Holders that the tree names and may not take, or cannot write.
-    pub in_the_way: Vec<&'a Live<Holder>>,
+    pub in_the_way: Vec<&'a Live<QuotaObject>>,
     /// The ClusterQueues that it may take, and cannot write now.
     pub aside: HashSet<String>,
     /// What the budget cut short, as it was wanted.
-    pub uncut: HashMap<(Kind, String), Holder>,
-    pub obstacles: Vec<Obstacle>,
+    pub uncut: HashMap<(Kind, String), QuotaObject>,
+    pub blockers: Vec<Blocker>,
     pub waiting: Vec<String>,
     pub leftovers: BTreeSet<String>,
     unenforced: Vec<String>,
@@ -54,7 +54,7 @@ impl<'a> Goal<'a> {
             in_the_way: Vec::new(),
             aside: HashSet::default(),
             uncut: HashMap::default(),
-            obstacles: Vec::new(),
+            blockers: Vec::new(),
             waiting: Vec::new(),
             leftovers: BTreeSet::new(),
             unenforced: render::advice(target.tree).map(str::to_owned).collect(),
@@ -78,7 +78,7 @@ impl<'a> Goal<'a> {
     }
 
     pub fn conflict(&mut self, stops_everything: bool, message: String) {
-        self.obstacles.push(Obstacle { state: EnforcementState::Conflict, message, stops_everything });
+        self.blockers.push(Blocker { state: EnforcementState::Conflict, message, stops_everything });
     }
 
     /// Whether an object may be written. If not, that is reported.
@@ -224,28 +224,28 @@ impl<'a> Goal<'a> {
             .chain(holders)
             .chain(self.local_queues.iter().map(|change| change.describe(owner)))
             .collect();
-        self.obstacles.sort_by_key(|obstacle| !obstacle.stops_everything);
+        self.blockers.sort_by_key(|blocker| !blocker.stops_everything);
         let messages: Vec<String> =
-            self.obstacles.iter().map(|obstacle| obstacle.message.trim_end_matches('.').to_owned()).collect();
-        let obstacle = self
-            .obstacles
+            self.blockers.iter().map(|blocker| blocker.message.trim_end_matches('.').to_owned()).collect();
+        let blocker = self
+            .blockers
             .into_iter()
             .next()
-            .map(|first| Obstacle { message: format!("{}.", abridge(&messages)), ..first });
+            .map(|first| Blocker { message: format!("{}.", abridge(&messages)), ..first });
         Difference {
             changes,
             waiting: self.waiting,
             leftovers: self.leftovers.into_iter().collect(),
             unenforced: self.unenforced,
-            obstacle,
+            blocker,
         }
     }
 
     /// Whether new namespaces, and requests for new resources, could account for every change.
     pub fn is_routine(&self) -> bool {
-        let counted = |holder: &Holder| {
+        let counted = |holder: &QuotaObject| {
             let quotas = holder.quotas.iter().filter(|quota| !names::is_uncounted(&quota.flavor));
-            Holder { quotas: quotas.cloned().collect(), ..holder.clone() }
+            QuotaObject { quotas: quotas.cloned().collect(), ..holder.clone() }
         };
         self.flavors.is_empty()
             && self.holders.iter().all(|change| {
@@ -255,21 +255,21 @@ impl<'a> Goal<'a> {
 }
 
 /// Those who could submit to a ClusterQueue before it was adopted still can, until the tree says who may.
-fn keep_adopted_selector(wanted: &mut Holder, live: &Live<Holder>) {
-    if let (Some(gate), Some(old)) = (&mut wanted.gate, &live.fields.gate)
-        && gate.selector.is_null()
+fn keep_adopted_selector(wanted: &mut QuotaObject, live: &Live<QuotaObject>) {
+    if let (Some(admission), Some(old)) = (&mut wanted.admission, &live.fields.admission)
+        && admission.selector.is_null()
         && !old.selector.is_null()
         && (old.keeps_selector || live.owner.is_none())
     {
-        (gate.selector, gate.keeps_selector) = (old.selector.clone(), true);
+        (admission.selector, admission.keeps_selector) = (old.selector.clone(), true);
     }
 }
 
 /// Without a guarantee. A ClusterQueue can still borrow up to its last maximum, and a Cohort limits nothing.
-fn retire(holder: &Holder, is_stopped: bool) -> Holder {
+fn retire(holder: &QuotaObject, is_stopped: bool) -> QuotaObject {
     let mut retired = holder.clone();
-    match &mut retired.gate {
-        Some(gate) => gate.is_stopped |= is_stopped,
+    match &mut retired.admission {
+        Some(admission) => admission.is_stopped |= is_stopped,
         None => retired.quotas.clear(),
     }
     for index in 0..retired.quotas.len() {

@@ -62,7 +62,7 @@ fn paths<'a>(target: &Target<'a>, state: &'a State) -> HashMap<&'a str, &'a str>
 
 /// Waiting work has no flavor yet. This is the first that it may use and that has its devices.
 fn likely_partition<'a>(target: &Target<'_>, flavors: &[Choice<'a>], pods: &PodSet) -> &'a str {
-    let capacity = &target.tree.members[target.member].capacity;
+    let capacity = &target.tree.sub_clusters[target.sub_cluster].capacity;
     let has_devices = |choice: &&Choice<'_>| {
         let mut devices = pods.request.iter().filter(|(name, amount)| is_extended(name) && *amount > 0);
         devices.all(|(name, _)| {

@@ -47,7 +47,7 @@ use crate::engine::Namespace;
 use aside::Refusals;
 pub use export::export;
 use goal::Goal;
-use holder::Holder;
+use holder::QuotaObject;
 use objects::{Flavor, Kind, Live, LocalQueue};
 use workload::Waiting;
 
@@ -55,8 +55,8 @@ use workload::Waiting;
 #[derive(Debug, Clone, Default)]
 struct State {
     flavors: Items<Live<Flavor>>,
-    cohorts: Items<Live<Holder>>,
-    cluster_queues: Items<Live<Holder>>,
+    cohorts: Items<Live<QuotaObject>>,
+    cluster_queues: Items<Live<QuotaObject>>,
     local_queues: Items<Live<LocalQueue>>,
     waiting: Items<Waiting>,
     namespaces: Items<Namespace>,
@@ -64,12 +64,12 @@ struct State {
 }
 
 impl State {
-    fn holder(&self, kind: Kind, name: &str) -> Option<&Live<Holder>> {
+    fn holder(&self, kind: Kind, name: &str) -> Option<&Live<QuotaObject>> {
         let holders = if kind == Kind::Cohort { &self.cohorts } else { &self.cluster_queues };
         holders.get(name).map(Arc::as_ref)
     }
 
-    fn holders(&self) -> impl Iterator<Item = &Live<Holder>> {
+    fn holders(&self) -> impl Iterator<Item = &Live<QuotaObject>> {
         self.cohorts.values().chain(self.cluster_queues.values()).map(Arc::as_ref)
     }
 
@@ -87,8 +87,8 @@ impl State {
 pub struct Kueue {
     client: Client,
     flavors: Cache<Live<Flavor>>,
-    cohorts: Cache<Live<Holder>>,
-    cluster_queues: Cache<Live<Holder>>,
+    cohorts: Cache<Live<QuotaObject>>,
+    cluster_queues: Cache<Live<QuotaObject>>,
     local_queues: Cache<Live<LocalQueue>>,
     waiting: Cache<Waiting>,
     namespaces: Cache<Namespace>,
@@ -105,10 +105,10 @@ impl Kueue {
             client: client.clone(),
             flavors: Cache::watch(client, &Kind::ResourceFlavor.resource(), Flavor::read),
             cohorts: Cache::watch(client, &Kind::Cohort.resource(), |object| {
-                Holder::read(Kind::Cohort, object)
+                QuotaObject::read(Kind::Cohort, object)
             }),
             cluster_queues: Cache::watch(client, &Kind::ClusterQueue.resource(), |object| {
-                Holder::read(Kind::ClusterQueue, object)
+                QuotaObject::read(Kind::ClusterQueue, object)
             }),
             local_queues: Cache::watch(client, &Kind::LocalQueue.resource(), LocalQueue::read),
             waiting: Cache::watch(client, &Kind::Workload.resource(), Waiting::read),

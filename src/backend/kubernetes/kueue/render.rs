@@ -7,12 +7,12 @@ use smol_str::SmolStr;
 
 use super::super::amounts::is_extended;
 use super::flavors::Choice;
-use super::holder::{Gate, Holder, Quota};
+use super::holder::{Admission, Quota, QuotaObject};
 use super::objects::Kind;
 use super::{State, names};
 use crate::api::{self, Kind as _, Reclaim, Selector, Settings};
 use crate::backend::Target;
-use crate::engine::{Node, NodeId, ROOT, Site, Tree};
+use crate::engine::{Node, NodeId, ROOT, SubClusterPartition, Tree};
 use crate::units::{ResourceName, Unit};
 
 /// Kueue's limit for one resource group.
@@ -42,7 +42,7 @@ struct Column<'a> {
 
 enum Source<'a> {
     /// With the resource's number.
-    Counted(&'a Site, usize),
+    Counted(&'a SubClusterPartition, usize),
     /// The partition's nodes lack it.
     Absent,
     /// Every node has it, and only other partitions count it.
@@ -55,10 +55,10 @@ impl<'a> Renderer<'a> {
         let column = |choice: &Choice<'_>, resource: &ResourceName| {
             let partition =
                 tree.partition(choice.partition).filter(|partition| !partition.resources.is_empty());
-            let source = match partition
-                .and_then(|partition| Some((partition.site(target.member)?, partition.resource(resource))))
-            {
-                Some((site, Some(index))) => Source::Counted(site, index),
+            let source = match partition.and_then(|partition| {
+                Some((partition.sub_partition(target.sub_cluster)?, partition.resource(resource)))
+            }) {
+                Some((sub_partition, Some(index))) => Source::Counted(sub_partition, index),
                 Some((_, None)) if !is_extended(resource) => Source::Unlimited,
                 _ => Source::Absent,
             };
@@ -88,16 +88,17 @@ impl<'a> Renderer<'a> {
     /// The most that all nominal quota may add up to, by flavor and resource.
     pub fn budget(&self) -> BTreeMap<(SmolStr, ResourceName), u64> {
         let entry = |column: &Column<'_>| match column.source {
-            Source::Counted(site, resource) => {
-                Some(((column.flavor.clone(), column.resource.clone()), site.max.get(ROOT, resource)))
-            }
+            Source::Counted(sub_partition, resource) => Some((
+                (column.flavor.clone(), column.resource.clone()),
+                sub_partition.max.get(ROOT, resource),
+            )),
             Source::Absent | Source::Unlimited => None,
         };
         self.columns.iter().filter_map(entry).collect()
     }
 
     /// The root is a Cohort even if it is a leaf. It then has a ClusterQueue too.
-    pub fn holders(&self, id: NodeId) -> impl Iterator<Item = Holder> {
+    pub fn holders(&self, id: NodeId) -> impl Iterator<Item = QuotaObject> {
         let is_leaf = self.tree.nodes[id].is_leaf();
         (id == ROOT || !is_leaf)
             .then(|| self.cohort(id))
@@ -105,20 +106,24 @@ impl<'a> Renderer<'a> {
             .chain(is_leaf.then(|| self.cluster_queue(id)))
     }
 
-    fn cohort(&self, id: NodeId) -> Holder {
+    fn cohort(&self, id: NodeId) -> QuotaObject {
         let node = &self.tree.nodes[id];
-        let quotas = self.quotas(id, false, |site, resource| {
-            let own = if node.is_leaf() { 0 } else { site.guaranteed.own(self.tree, id, resource) };
-            let unplaced = site.max.get(id, resource).saturating_sub(site.guaranteed.get(id, resource));
+        let quotas = self.quotas(id, false, |sub_partition, resource| {
+            let own = if node.is_leaf() { 0 } else { sub_partition.guaranteed.own(self.tree, id, resource) };
+            let unplaced = sub_partition
+                .max
+                .get(id, resource)
+                .saturating_sub(sub_partition.guaranteed.get(id, resource));
             if id == ROOT { own + unplaced } else { own }
         });
         let parent = node.parent.map(|parent| names::holder(&self.tree.nodes[parent]).to_owned());
-        Holder { path: node.path.clone(), parent: None, quotas, gate: None }.under(parent)
+        QuotaObject { path: node.path.clone(), parent: None, quotas, admission: None }.under(parent)
     }
 
-    fn cluster_queue(&self, id: NodeId) -> Holder {
+    fn cluster_queue(&self, id: NodeId) -> QuotaObject {
         let node = &self.tree.nodes[id];
-        let mut quotas = self.quotas(id, true, |site, resource| site.guaranteed.get(id, resource));
+        let mut quotas =
+            self.quotas(id, true, |sub_partition, resource| sub_partition.guaranteed.get(id, resource));
         quotas.extend(self.uncounted(names::holder(node)).into_iter().map(|resource| {
             // Work admitted here would not count against the quota that the device gets with its first node.
             let must_wait = self.counts_every_device && is_extended(&resource);
@@ -133,22 +138,30 @@ impl<'a> Renderer<'a> {
         }));
         let reclaim: Reclaim =
             inherited(self.tree, id, |settings| settings.kueue.as_ref()?.reclaim).unwrap_or_default();
-        let gate = Gate {
+        let admission = Admission {
             selector: selector(self.tree, id).map_or(Value::Null, |selector| json!(selector)),
             keeps_selector: false,
             reclaim: format!("{reclaim:?}").into(),
             is_stopped: node.state == api::State::Stopped,
         };
         let parent = names::holder(&self.tree.nodes[node.parent.unwrap_or(ROOT)]).to_owned();
-        Holder { path: node.path.clone(), parent: Some(parent), quotas, gate: Some(gate) }
+        QuotaObject { path: node.path.clone(), parent: Some(parent), quotas, admission: Some(admission) }
     }
 
-    fn quotas(&self, id: NodeId, is_leaf: bool, nominal: impl Fn(&Site, usize) -> u64) -> Vec<Quota> {
+    fn quotas(
+        &self,
+        id: NodeId,
+        is_leaf: bool,
+        nominal: impl Fn(&SubClusterPartition, usize) -> u64,
+    ) -> Vec<Quota> {
         let quota = |column: &Column<'_>| {
             let (nominal, limit) = match column.source {
-                Source::Counted(site, resource) => (
-                    nominal(site, resource),
-                    site.max.get(id, resource).saturating_sub(site.guaranteed.get(id, resource)),
+                Source::Counted(sub_partition, resource) => (
+                    nominal(sub_partition, resource),
+                    sub_partition
+                        .max
+                        .get(id, resource)
+                        .saturating_sub(sub_partition.guaranteed.get(id, resource)),
                 ),
                 Source::Unlimited if is_leaf => (plenty(&column.resource), 0),
                 Source::Unlimited | Source::Absent => (0, 0),
@@ -195,7 +208,8 @@ fn counts_every_device(target: &Target<'_>) -> bool {
 /// holds it is still charged when a node returns.
 fn counted(target: &Target<'_>, state: &State) -> BTreeSet<ResourceName> {
     let tree = target.tree;
-    let here = tree.partitions.iter().filter(|partition| partition.site(target.member).is_some());
+    let here =
+        tree.partitions.iter().filter(|partition| partition.sub_partition(target.sub_cluster).is_some());
     let everywhere =
         tree.partitions.iter().flat_map(|partition| &partition.resources).filter(|name| is_extended(name));
     let root =

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 
 use super::goal::Goal;
-use super::holder::{Holder, NEVER};
+use super::holder::{NEVER, QuotaObject};
 use super::names;
 use super::objects::{Change, Kind, Live, OWNER_LABEL, Owned, manifest};
 
@@ -70,12 +70,12 @@ impl Goal<'_> {
             let mut route = Route { goal: self, change, at: change.now.map(|live| live.fields.clone()) };
             let low = lowered(route.at.as_ref(), then);
             let is_moving = change.now.is_some_and(|live| live.fields.parent != then.parent);
-            if route.at.as_ref().map_or(then.gate.is_none(), |now| shrinks(now, then)) {
+            if route.at.as_ref().map_or(then.admission.is_none(), |now| shrinks(now, then)) {
                 let parent = route.at.as_ref().unwrap_or(then).parent.clone();
                 lower.writes.extend(route.go(low.clone().under(parent)));
             }
             if is_moving {
-                if then.gate.is_none() && route.at.as_ref().is_some_and(|now| now.parent.is_none()) {
+                if then.admission.is_none() && route.at.as_ref().is_some_and(|now| now.parent.is_none()) {
                     let joined = low.clone().under(Some(self.root().to_owned()));
                     moves.entry(Turn::OldRoot).or_default().extend(route.go(joined));
                 }
@@ -101,10 +101,10 @@ impl Goal<'_> {
         waves.filter(|wave| !wave.writes.is_empty()).collect()
     }
 
-    fn turn(&self, name: &str, then: &Holder) -> Turn {
+    fn turn(&self, name: &str, then: &QuotaObject) -> Turn {
         let tree = self.target.tree;
         let node = tree.find(&then.path).filter(|&id| names::holder(&tree.nodes[id]) == name);
-        match node.filter(|&id| !tree.nodes[id].is_leaf() && then.gate.is_none()) {
+        match node.filter(|&id| !tree.nodes[id].is_leaf() && then.admission.is_none()) {
             _ if then.parent.is_none() => Turn::NewRoot,
             Some(id) => Turn::Cohort { depth: tree.lineage(id).count() },
             None => Turn::Rest,
@@ -138,12 +138,12 @@ impl Goal<'_> {
 /// One holder's way through the waves.
 struct Route<'a> {
     goal: &'a Goal<'a>,
-    change: &'a Change<'a, Holder>,
-    at: Option<Holder>,
+    change: &'a Change<'a, QuotaObject>,
+    at: Option<QuotaObject>,
 }
 
 impl Route<'_> {
-    fn go(&mut self, to: Holder) -> Option<Write> {
+    fn go(&mut self, to: QuotaObject) -> Option<Write> {
         let is_unlabelled = self
             .change
             .now
@@ -164,33 +164,35 @@ fn deletion<T: Owned>(live: &Live<T>) -> Write {
 }
 
 /// Whether it must give something up before others may grow.
-fn shrinks(now: &Holder, then: &Holder) -> bool {
-    let limit = |holder: &Holder, like| {
+fn shrinks(now: &QuotaObject, then: &QuotaObject) -> bool {
+    let limit = |holder: &QuotaObject, like| {
         holder.quota(like).and_then(|quota| quota.borrowing_limit).unwrap_or(u64::MAX)
     };
-    let reclaims = |holder: &Holder| holder.gate.as_ref().is_some_and(|gate| gate.reclaim != NEVER);
+    let reclaims =
+        |holder: &QuotaObject| holder.admission.as_ref().is_some_and(|admission| admission.reclaim != NEVER);
     (then.is_stopped() && !now.is_stopped())
         || (reclaims(now) && !reclaims(then))
         || now.quotas.iter().any(|quota| then.nominal(quota) < quota.nominal || quota.lending_limit.is_some())
-        || (then.gate.is_none() && then.quotas.iter().any(|quota| limit(then, quota) < limit(now, quota)))
+        || (then.admission.is_none()
+            && then.quotas.iter().any(|quota| limit(then, quota) < limit(now, quota)))
 }
 
 /// `then`, but allowing nothing that `now` does not.
-fn lowered(now: Option<&Holder>, then: &Holder) -> Holder {
+fn lowered(now: Option<&QuotaObject>, then: &QuotaObject) -> QuotaObject {
     let mut low = then.clone();
     for (index, quota) in then.quotas.iter().enumerate() {
         let old = now.and_then(|now| now.quota(quota));
         low.cut(index, old.map_or(0, |old| old.nominal));
         // A Cohort's limit adds to its members' quota, which may not have shrunk yet.
-        if let (None, Some(old)) = (&then.gate, old.and_then(|old| old.borrowing_limit)) {
+        if let (None, Some(old)) = (&then.admission, old.and_then(|old| old.borrowing_limit)) {
             low.quotas[index].borrowing_limit =
                 Some(quota.borrowing_limit.map_or(old, |limit| limit.min(old)));
         }
     }
-    if let (Some(gate), Some(old)) = (&mut low.gate, now.and_then(|now| now.gate.as_ref())) {
-        gate.is_stopped |= old.is_stopped;
+    if let (Some(admission), Some(old)) = (&mut low.admission, now.and_then(|now| now.admission.as_ref())) {
+        admission.is_stopped |= old.is_stopped;
         if old.reclaim == NEVER {
-            gate.reclaim = NEVER;
+            admission.reclaim = NEVER;
         }
     }
     low

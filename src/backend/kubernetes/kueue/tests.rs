@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::State;
 use super::goal::Goal;
-use super::holder::Holder;
+use super::holder::QuotaObject;
 use super::objects::{Flavor, Kind, LocalQueue, Owned, split_key};
 use super::steps::{Action, Write};
 use crate::backend::{Difference, Target};
@@ -78,9 +78,9 @@ impl Store {
         };
         State {
             flavors: items(self, Kind::ResourceFlavor, Flavor::read),
-            cohorts: items(self, Kind::Cohort, |object| Holder::read(Kind::Cohort, object)),
+            cohorts: items(self, Kind::Cohort, |object| QuotaObject::read(Kind::Cohort, object)),
             cluster_queues: items(self, Kind::ClusterQueue, |object| {
-                Holder::read(Kind::ClusterQueue, object)
+                QuotaObject::read(Kind::ClusterQueue, object)
             }),
             local_queues: items(self, Kind::LocalQueue, LocalQueue::read),
             waiting: items(self, Kind::Workload, super::Waiting::read),
@@ -102,7 +102,7 @@ impl Store {
     fn writes(&self, plan: &Plan) -> Vec<Vec<Write>> {
         let (target, state) = (Target::new(plan, "east").unwrap(), self.state());
         let goal = Goal::new(&target, &state);
-        let is_stopped = goal.obstacles.iter().any(|obstacle| obstacle.stops_everything);
+        let is_stopped = goal.blockers.iter().any(|blocker| blocker.stops_everything);
         if is_stopped { Vec::new() } else { goal.waves().into_iter().map(|wave| wave.writes).collect() }
     }
 
@@ -126,7 +126,7 @@ impl Store {
 
     /// Each holder's first resource, as `name<parent nominal+borrowingLimit`. A Cohort's name is in capitals.
     fn outline(&self) -> String {
-        let line = |live: &super::Live<Holder>| {
+        let line = |live: &super::Live<QuotaObject>| {
             let name =
                 if live.fields.kind() == Kind::Cohort { live.key.to_uppercase() } else { live.key.clone() };
             let parent = live.fields.parent.as_ref().map(|parent| format!("<{parent}")).unwrap_or_default();
@@ -142,8 +142,8 @@ impl Store {
     }
 }
 
-fn obstacle(difference: Difference) -> String {
-    difference.obstacle.map(|obstacle| obstacle.message).unwrap_or_default()
+fn blocker(difference: Difference) -> String {
+    difference.blocker.map(|blocker| blocker.message).unwrap_or_default()
 }
 
 #[test]
@@ -179,9 +179,9 @@ fn random_plan(random: &mut fastrand::Rng) -> Plan {
 }
 
 /// The nominal millicores in all, and the roots to which ClusterQueues lead.
-fn pools(state: &State) -> (u64, BTreeSet<String>) {
+fn partition_specs(state: &State) -> (u64, BTreeSet<String>) {
     let quotas = state.holders().flat_map(|live| &live.fields.quotas);
-    let root = |live: &Arc<super::Live<Holder>>| {
+    let root = |live: &Arc<super::Live<QuotaObject>>| {
         let parent =
             |name: &String| state.cohorts.get(name).expect("a parent is missing").fields.parent.clone();
         let lineage: Vec<String> =
@@ -207,10 +207,10 @@ fn no_write_lets_kueue_admit_more_than_the_cluster_has() {
             waves.iter_mut().for_each(|wave| random.shuffle(wave));
             // The controller may die after any write, and meet another tree when it is back.
             let most = if random.bool() { random.usize(..12) } else { usize::MAX };
-            let mut before = pools(&store.state()).0;
+            let mut before = partition_specs(&store.state()).0;
             for write in waves.into_iter().flatten().take(most) {
                 store.write(write);
-                let (total, roots) = pools(&store.state());
+                let (total, roots) = partition_specs(&store.state());
                 assert!(
                     total <= before.max(capacity) && roots.len() <= 1,
                     "seed {seed}: {}",
@@ -220,7 +220,7 @@ fn no_write_lets_kueue_admit_more_than_the_cluster_has() {
             }
             if most == usize::MAX && plan.trees[0].held.is_empty() {
                 assert_eq!(store.settle(&plan).changes, [""; 0], "seed {seed}");
-                assert_eq!(pools(&store.state()).0, capacity, "seed {seed}: {}", store.outline());
+                assert_eq!(partition_specs(&store.state()).0, capacity, "seed {seed}: {}", store.outline());
             }
         }
     }
@@ -268,7 +268,7 @@ fn quota_that_cannot_be_written_is_not_handed_on() {
 
     store.edit(Kind::ClusterQueue, "a", "metadata: {deletionTimestamp: null, labels: null}");
     assert!(
-        obstacle(store.settle(&plan(TWENTY, "b: parent: root")))
+        blocker(store.settle(&plan(TWENTY, "b: parent: root")))
             .contains("ClusterQueue a is a member of Cohort root")
     );
     assert_eq!(store.outline(), "ROOT 0, a<root 10+10, b<root 10+10");
@@ -291,10 +291,10 @@ const LEGACY: &str = "a: parent: root, kueue: {name: legacy}\nb: parent: root";
 #[test]
 fn adoption_keeps_the_flavor_the_selector_and_other_fields() {
     let mut store = with_legacy_queue();
-    assert!(obstacle(store.settle(&plan(TWENTY, LEGACY))).contains("Set spec.adopt"));
+    assert!(blocker(store.settle(&plan(TWENTY, LEGACY))).contains("Set spec.adopt"));
     assert_eq!(store.outline(), "ROOT 0, b<root 5+15, legacy 15");
 
-    assert_eq!(obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY))), "");
+    assert_eq!(blocker(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY))), "");
     assert_eq!(store.outline(), "ROOT 0, b<root 10+10, legacy<root 10+10");
     let spec = &store.get(Kind::ClusterQueue, "legacy")["spec"];
     assert_eq!((&spec["namespaceSelector"], &spec["queueingStrategy"]), (&json!({}), &json!("StrictFIFO")));
@@ -308,12 +308,12 @@ fn work_in_a_flavor_that_no_partition_has_is_not_adopted() {
     let mut store = with_legacy_queue();
     store.edit(Kind::ResourceFlavor, "plain", "spec: {nodeLabels: {pool: old}}");
     assert!(
-        obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY)))
+        blocker(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY)))
             .contains("stands for no partition")
     );
     assert_eq!(store.outline(), "ROOT 0, b<root 5+15, legacy 15");
     assert_eq!(
-        obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true, nodeLabels: {pool: old}", LEGACY))),
+        blocker(store.settle(&plan("capacity: {cpu: 20}, adopt: true, nodeLabels: {pool: old}", LEGACY))),
         ""
     );
 }
@@ -323,7 +323,7 @@ fn another_sub_clusters_objects_are_never_adopted() {
     let mut store = with_legacy_queue();
     store.edit(Kind::ClusterQueue, "legacy", "metadata: {labels: {apportion.dev/sub-cluster: west}}");
     assert!(
-        obstacle(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY)))
+        blocker(store.settle(&plan("capacity: {cpu: 20}, adopt: true", LEGACY)))
             .contains("belongs to the SubCluster west")
     );
 }
@@ -351,7 +351,7 @@ fn local_queues_are_named_after_their_leaves() {
     );
 
     let rival = format!("{queues}\nfirst: parent: root, queueName: A, kueue: {{localQueue: ad-hoc}}");
-    assert!(obstacle(store.settle(&plan(TWENTY, &rival))).contains("both ask for LocalQueue one/ad-hoc"));
+    assert!(blocker(store.settle(&plan(TWENTY, &rival))).contains("both ask for LocalQueue one/ad-hoc"));
     assert_eq!(store.get(Kind::LocalQueue, "one/ad-hoc")["spec"]["clusterQueue"], "a");
 }
 
@@ -424,12 +424,13 @@ fn quota_in_the_way_is_withheld_whatever_its_flavor_is_called() {
     store.settle(&plan(TWENTY, LEGACY));
     assert_eq!(store.outline(), "ROOT 0, b<root 5+15, legacy 15");
 
-    let pools = "capacity: {cpu: 20}, partitions: {big: {nodeLabels: {size: big}, capacity: {cpu: 18}}}";
+    let partition_specs =
+        "capacity: {cpu: 20}, partitions: {big: {nodeLabels: {size: big}, capacity: {cpu: 18}}}";
     let mut store = with_busy_tree();
-    store.settle(&plan(pools, "b: parent: root"));
+    store.settle(&plan(partition_specs, "b: parent: root"));
     store.edit(Kind::ClusterQueue, "b", &work_in("east-big"));
     store.edit(Kind::ResourceFlavor, "plain", "spec: {nodeLabels: {size: big}}");
-    store.settle(&plan(pools, LEGACY));
+    store.settle(&plan(partition_specs, LEGACY));
     let state = store.state();
     let cpus = |flavor: &str| {
         let quotas = state.holders().flat_map(|live| &live.fields.quotas);
@@ -442,12 +443,12 @@ fn quota_in_the_way_is_withheld_whatever_its_flavor_is_called() {
 fn a_busy_queue_in_a_second_flavor_waits_alone_for_its_adoption() {
     let mut store = with_busy_tree();
     assert!(
-        obstacle(store.settle(&plan(ADOPTING, LEGACY)))
+        blocker(store.settle(&plan(ADOPTING, LEGACY)))
             .contains("set its stopPolicy: Hold until its work ends")
     );
     assert_eq!(store.outline(), "ROOT 0, b<root 5+15, legacy 15");
     store.edit(Kind::ClusterQueue, "legacy", "{spec: {stopPolicy: Hold}, status: null}");
-    assert_eq!(obstacle(store.settle(&plan(ADOPTING, LEGACY))), "");
+    assert_eq!(blocker(store.settle(&plan(ADOPTING, LEGACY))), "");
     assert_eq!(store.outline(), "ROOT 0, b<root 10+10, legacy<root 10+10");
 }
 
@@ -457,7 +458,7 @@ fn a_busy_tree_keeps_the_flavor_that_it_adopted_first() {
     store.settle(&plan(ADOPTING, LEGACY));
     store.edit(Kind::ResourceFlavor, "second", "{}");
     store.edit(Kind::ClusterQueue, "c", &work_in("second"));
-    let message = obstacle(store.settle(&plan(ADOPTING, &format!("{LEGACY}\nc: parent: root"))));
+    let message = blocker(store.settle(&plan(ADOPTING, &format!("{LEGACY}\nc: parent: root"))));
     assert!(
         message.starts_with("ClusterQueue c runs work in ResourceFlavor second, and the tree uses plain")
     );
@@ -472,7 +473,7 @@ fn a_refused_queue_is_set_aside_until_it_or_its_goal_changes() {
         "a: parent: root, capacity: 20%\nb: parent: root, capacity: 30%\nc: parent: root, capacity: 50%",
     );
     store.refuse(&shifted, "a");
-    assert!(obstacle(store.settle(&shifted)).contains("refused: Kueue's words"));
+    assert!(blocker(store.settle(&shifted)).contains("refused: Kueue's words"));
     assert_eq!(store.outline(), "ROOT 0, a<root 10+10, b<root 6+14, c<root 4+16");
 
     store.refuse(&plan(TWENTY, "a: parent: root, capacity: 10%"), "a");
@@ -480,7 +481,7 @@ fn a_refused_queue_is_set_aside_until_it_or_its_goal_changes() {
 
     store.refuse(&shifted, "a");
     store.edit(Kind::ClusterQueue, "a", "metadata: {generation: 2}");
-    assert_eq!(obstacle(store.settle(&shifted)), "");
+    assert_eq!(blocker(store.settle(&shifted)), "");
     assert_eq!(store.outline(), "ROOT 0, a<root 4+16, b<root 6+14, c<root 10+10");
 }
 
@@ -489,12 +490,12 @@ fn a_local_queue_that_leads_outside_the_tree_is_not_adopted() {
     let mut store = with_legacy_queue();
     store.edit(Kind::LocalQueue, "one/a", "spec: {clusterQueue: legacy}");
     assert!(
-        obstacle(store.settle(&plan(ADOPTING, PAIR)))
+        blocker(store.settle(&plan(ADOPTING, PAIR)))
             .contains("ClusterQueue legacy, which is outside the tree")
     );
     assert_eq!(store.get(Kind::LocalQueue, "one/a")["spec"]["clusterQueue"], "legacy");
 
     store.edit(Kind::LocalQueue, "one/a", "spec: {clusterQueue: b}");
-    assert_eq!(obstacle(store.settle(&plan(ADOPTING, PAIR))), "");
+    assert_eq!(blocker(store.settle(&plan(ADOPTING, PAIR))), "");
     assert_eq!(store.get(Kind::LocalQueue, "one/a")["spec"]["clusterQueue"], "a");
 }

@@ -15,7 +15,7 @@ use super::Kueue;
 use super::goal::Goal;
 use super::objects::{Kind, Live, split_key};
 use super::steps::{Action, Wave, Write};
-use crate::backend::{Permit, Target};
+use crate::backend::{Leadership, Target};
 
 const FIELD_MANAGER: &str = "apportion";
 const IN_FLIGHT: usize = 4;
@@ -27,7 +27,7 @@ const COHORT_DELAY: Duration = Duration::from_secs(2);
 impl Kueue {
     /// A failure ends it before the next barrier. Waves that need no barrier still go, so that one refused
     /// ClusterQueue does not cost all others their LocalQueues.
-    pub async fn apply(&self, target: &Target<'_>, permit: &Permit) -> anyhow::Result<()> {
+    pub async fn apply(&self, target: &Target<'_>, leadership: &Leadership) -> anyhow::Result<()> {
         let goal = Goal::new(target, &self.state);
         self.refusals().retain(|name, _| goal.aside.contains(name));
         let mut outcome = Ok(());
@@ -38,7 +38,7 @@ impl Kueue {
             if wave.follows_barrier {
                 self.await_kueue(&goal.owner).await?;
             }
-            let sent = self.send_wave(&goal, &wave, permit).await;
+            let sent = self.send_wave(&goal, &wave, leadership).await;
             outcome = outcome.and(sent);
         }
         outcome
@@ -57,8 +57,8 @@ impl Kueue {
         Ok(())
     }
 
-    async fn send_wave(&self, goal: &Goal<'_>, wave: &Wave, permit: &Permit) -> anyhow::Result<()> {
-        let sends: Vec<_> = wave.writes.iter().map(|write| self.send(goal, write, permit)).collect();
+    async fn send_wave(&self, goal: &Goal<'_>, wave: &Wave, leadership: &Leadership) -> anyhow::Result<()> {
+        let sends: Vec<_> = wave.writes.iter().map(|write| self.send(goal, write, leadership)).collect();
         let outcomes = futures::stream::iter(sends).buffered(IN_FLIGHT);
         let failures: Vec<_> = outcomes
             .filter_map(|outcome| std::future::ready(outcome.err()))
@@ -69,8 +69,8 @@ impl Kueue {
     }
 
     /// Returns once the cache shows the write, so that the next comparison does not repeat it.
-    async fn send(&self, goal: &Goal<'_>, write: &Write, permit: &Permit) -> anyhow::Result<()> {
-        permit.check()?;
+    async fn send(&self, goal: &Goal<'_>, write: &Write, leadership: &Leadership) -> anyhow::Result<()> {
+        leadership.check()?;
         let version = self.request(write).await;
         if write.kind == Kind::Cohort {
             *self.cohort_written_at.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();

@@ -14,7 +14,7 @@ const OWN_SELECTOR_ANNOTATION: &str = "apportion.dev/keeps-namespace-selector";
 pub const NEVER: SmolStr = SmolStr::new_inline("Never");
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Holder {
+pub struct QuotaObject {
     /// The queue's path, by which it is known after it has left the tree.
     pub path: String,
     /// The name of a Cohort.
@@ -22,7 +22,7 @@ pub struct Holder {
     /// Ordered as in `resourceGroups`.
     pub quotas: Vec<Quota>,
     /// `None` for a Cohort.
-    pub gate: Option<Gate>,
+    pub admission: Option<Admission>,
 }
 
 /// One resource of one flavor.
@@ -39,7 +39,7 @@ pub struct Quota {
 
 /// Whose work a ClusterQueue admits.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Gate {
+pub struct Admission {
     /// Null admits no namespace.
     pub selector: Value,
     pub keeps_selector: bool,
@@ -47,7 +47,7 @@ pub struct Gate {
     pub is_stopped: bool,
 }
 
-impl Holder {
+impl QuotaObject {
     pub fn quota(&self, like: &Quota) -> Option<&Quota> {
         self.quotas.iter().find(|quota| quota.resource == like.resource && quota.flavor == like.flavor)
     }
@@ -69,13 +69,13 @@ impl Holder {
         let quota = &mut self.quotas[index];
         let cut = quota.nominal.saturating_sub(most);
         quota.nominal -= cut;
-        if self.gate.is_some() {
+        if self.admission.is_some() {
             quota.borrowing_limit = quota.borrowing_limit.map(|limit| limit.saturating_add(cut));
         }
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.gate.as_ref().is_some_and(|gate| gate.is_stopped)
+        self.admission.as_ref().is_some_and(|admission| admission.is_stopped)
     }
 
     fn resource_groups(&self) -> Vec<Value> {
@@ -127,26 +127,26 @@ impl Holder {
     }
 }
 
-impl Owned for Holder {
+impl Owned for QuotaObject {
     fn kind(&self) -> Kind {
-        if self.gate.is_some() { Kind::ClusterQueue } else { Kind::Cohort }
+        if self.admission.is_some() { Kind::ClusterQueue } else { Kind::Cohort }
     }
 
     fn json(&self) -> Value {
         let (mut annotations, mut spec) = (json!({PATH_ANNOTATION: self.path}), json!({}));
         if let Some(parent) = &self.parent {
-            spec[if self.gate.is_some() { "cohortName" } else { "parentName" }] = json!(parent);
+            spec[if self.admission.is_some() { "cohortName" } else { "parentName" }] = json!(parent);
         }
         if !self.quotas.is_empty() {
             spec["resourceGroups"] = self.resource_groups().into();
         }
-        if let Some(gate) = &self.gate {
-            spec["preemption"] = json!({"reclaimWithinCohort": gate.reclaim});
-            spec["stopPolicy"] = if gate.is_stopped { "Hold" } else { "None" }.into();
-            if !gate.selector.is_null() {
-                spec["namespaceSelector"] = gate.selector.clone();
+        if let Some(admission) = &self.admission {
+            spec["preemption"] = json!({"reclaimWithinCohort": admission.reclaim});
+            spec["stopPolicy"] = if admission.is_stopped { "Hold" } else { "None" }.into();
+            if !admission.selector.is_null() {
+                spec["namespaceSelector"] = admission.selector.clone();
             }
-            if gate.keeps_selector {
+            if admission.keeps_selector {
                 annotations[OWN_SELECTOR_ANNOTATION] = "true".into();
             }
         }
@@ -155,15 +155,15 @@ impl Owned for Holder {
 
     fn changes_from(&self, before: &Self) -> Vec<String> {
         let mut changes = Vec::new();
-        if let (Some(gate), Some(old)) = (&self.gate, &before.gate) {
-            if gate.is_stopped != old.is_stopped {
-                changes.push(if gate.is_stopped { "stop" } else { "resume" }.to_owned());
+        if let (Some(admission), Some(old)) = (&self.admission, &before.admission) {
+            if admission.is_stopped != old.is_stopped {
+                changes.push(if admission.is_stopped { "stop" } else { "resume" }.to_owned());
             }
-            if gate.selector != old.selector {
+            if admission.selector != old.selector {
                 changes.push("namespaceSelector".to_owned());
             }
-            if gate.reclaim != old.reclaim {
-                changes.push(format!("reclaim from {} to {}", old.reclaim, gate.reclaim));
+            if admission.reclaim != old.reclaim {
+                changes.push(format!("reclaim from {} to {}", old.reclaim, admission.reclaim));
             }
         }
         if self.parent != before.parent {

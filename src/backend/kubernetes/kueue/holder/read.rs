@@ -1,7 +1,7 @@
 //! A Cohort or a ClusterQueue as the API server sends it.
 
 use super::super::objects::{Activity, Kind, Live};
-use super::{Gate, Holder, NEVER, OWN_SELECTOR_ANNOTATION, PATH_ANNOTATION, Quota};
+use super::{Admission, NEVER, OWN_SELECTOR_ANNOTATION, PATH_ANNOTATION, Quota, QuotaObject};
 use crate::backend::kubernetes::amounts::AnyQuantity;
 use crate::backend::kubernetes::cache::Wire;
 use crate::backend::kubernetes::conditions::Condition;
@@ -56,7 +56,7 @@ pub struct Status {
     conditions: Vec<Condition>,
 }
 
-impl Holder {
+impl QuotaObject {
     pub fn read(kind: Kind, object: Wire<Spec, Status>) -> Option<Live<Self>> {
         let path = object.annotations().get(PATH_ANNOTATION).cloned().unwrap_or_default();
         let keeps_selector = object.annotations().contains_key(OWN_SELECTOR_ANNOTATION);
@@ -66,7 +66,7 @@ impl Holder {
                 flavor.resources.iter().map(move |entry| entry.quota(group, &flavor.name))
             })
         });
-        let gate = (kind == Kind::ClusterQueue).then(|| Gate {
+        let admission = (kind == Kind::ClusterQueue).then(|| Admission {
             selector: spec.namespace_selector,
             keeps_selector,
             reclaim: spec.preemption["reclaimWithinCohort"].as_str().map_or(NEVER, SmolStr::new),
@@ -76,7 +76,7 @@ impl Holder {
         let activity = object.status.unwrap_or_default().activity(object.metadata.generation);
         Some(Live {
             activity,
-            ..Live::new(object.metadata, Self { path, parent, quotas: quotas.collect(), gate })
+            ..Live::new(object.metadata, Self { path, parent, quotas: quotas.collect(), admission })
         })
     }
 }

@@ -1,0 +1,3 @@
+//! Each scheduler's own configuration, without a client.
+
+pub mod yarn;
