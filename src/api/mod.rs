@@ -27,7 +27,7 @@ pub use queue_status::*;
 pub use reason::*;
 pub use selector::*;
 pub use settings::*;
-pub use stored::{Kind, Stored};
+pub use stored::{Kind, Stored, stored_time};
 pub use sub_cluster::*;
 pub use words::*;
 pub use yarn::*;
@@ -52,6 +52,10 @@ pub const MAX_RESOURCES: usize = 16;
 pub const MAX_SUB_CLUSTERS: usize = 64;
 pub const MAX_LEVELS: usize = 64;
 pub const MAX_QUEUES: usize = 100_000;
+/// Queues × sub-clusters × partitions × resources. Each takes 16 to 48 bytes in a pass.
+pub const MAX_FIGURES: usize = 20_000_000;
+/// A queue's sub-clusters × partitions × resources must be below this, for its status to fit in etcd.
+pub const STATUS_FIGURES_LIMIT: usize = 8000;
 
 /// What an unset field means. `import` leaves out a value that equals one of these.
 pub const DEFAULT_AM_SHARE: Percent = Percent::from_millionths(100_000);

@@ -90,6 +90,11 @@ impl Queue {
         self.spec.queue_name.as_deref().unwrap_or_else(|| last_segment(self.name()))
     }
 
+    /// The name of its ClusterQueue or Cohort.
+    pub fn kueue_name(&self) -> &str {
+        self.spec.settings.kueue.as_ref().and_then(|kueue| kueue.name.as_deref()).unwrap_or(self.name())
+    }
+
     /// The path in the stored status.
     pub fn stored_path(&self) -> Option<&str> {
         self.status.as_ref()?.path.as_deref()

@@ -41,10 +41,26 @@ pub struct QueueStatus {
     pub route: Option<String>,
     /// Since when an on-demand queue has had no load.
     pub idle_since: Option<Time>,
+    /// In a tree that is enforced, the declared children that are parents. If one is deleted by mistake, this
+    /// lets its share be kept for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub subtrees: Vec<Subtree>,
     /// Ready, and while they apply Reconciling, Stalled and Degraded.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(schema_with = "schema::conditions")]
     pub conditions: Vec<Condition>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Subtree {
+    /// The name of the child's Queue object.
+    pub name: String,
+    /// The part of its spec that decides its share, as JSON. It is for the controller's own use.
+    pub claim: String,
+    /// Since when that Queue has been deleted or unreadable.
+    pub missing_since: Option<Time>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

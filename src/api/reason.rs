@@ -13,10 +13,14 @@ pub const ENFORCED: &str = "Enforced";
 /// The reason of `Ready=True`.
 pub const COMPUTED: &str = "Computed";
 
-/// What is wrong with an object. Errors come first, and within each group the gravest.
+/// The reason of `Ready=Unknown`, before a backend's first answer.
+pub const NOT_OBSERVED: &str = "NotObserved";
+
+/// What is wrong with an object. Of several errors, or several warnings, a condition names the first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub enum Reason {
     Unreadable,
+    Terminating,
     Cycle,
     ParentNotFound,
     RootNotFound,
@@ -25,8 +29,12 @@ pub enum Reason {
     PolicyNotAllowed,
     Oversubscribed,
 
+    NotEnforced,
+    ChildRefused,
     Lost,
     Unreachable,
+    Duplicate,
+    NotCounted,
     NoCapacity,
     UnknownPartition,
     PartitionNotInParent,
@@ -34,13 +42,65 @@ pub enum Reason {
     NoRoomForTemplate,
     ScaledDown,
     RoundedToZero,
+    UnknownResource,
     EditIgnored,
 }
 
 impl Reason {
     /// An error sets `Ready=False`. Anything else is a warning, and sets `Degraded`.
     pub fn is_error(self) -> bool {
-        self <= Self::Oversubscribed
+        match self {
+            Self::Unreadable
+            | Self::Terminating
+            | Self::Cycle
+            | Self::ParentNotFound
+            | Self::RootNotFound
+            | Self::DuplicatePath
+            | Self::LimitExceeded
+            | Self::PolicyNotAllowed
+            | Self::Oversubscribed => true,
+            Self::NotEnforced
+            | Self::ChildRefused
+            | Self::Lost
+            | Self::Unreachable
+            | Self::Duplicate
+            | Self::NotCounted
+            | Self::NoCapacity
+            | Self::UnknownPartition
+            | Self::PartitionNotInParent
+            | Self::NotPlaced
+            | Self::NoRoomForTemplate
+            | Self::ScaledDown
+            | Self::RoundedToZero
+            | Self::UnknownResource
+            | Self::EditIgnored => false,
+        }
+    }
+}
+
+/// The reasons of the condition `Enforced`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EnforcementState {
+    /// The scheduler has all that it can express. The only state in which the condition is true.
+    InSync,
+    /// The mode is `Observe`.
+    Observing,
+    /// Changes are on their way, or wait for work to drain.
+    Progressing,
+    /// Some or all of the tree is held as it stands.
+    Held,
+    /// Something that apportion did not write is in the way, and `adopt` is not set.
+    Conflict,
+    /// The scheduler cannot be driven as it is set up.
+    Unsupported,
+    /// The scheduler refused a change, or accepted it without effect.
+    Refused,
+    Unreachable,
+}
+
+impl fmt::Display for EnforcementState {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
     }
 }
 

@@ -47,6 +47,13 @@ pub struct Settings {
     pub yarn: Option<Box<QueueYarn>>,
 }
 
+impl Settings {
+    /// The `maxAMShare` that these settings give in a partition, without inheriting.
+    pub fn am_share(&self, partition: &str) -> Option<Percent> {
+        self.partitions.get(partition).and_then(|shares| shares.max_am_share).or(self.shares.max_am_share)
+    }
+}
+
 /// A queue's part of its parent.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Debug;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use kube::Resource;
 use kube::core::{ClusterResourceScope, ObjectMeta};
 use serde::de::DeserializeOwned;
@@ -72,6 +72,11 @@ macro_rules! impl_kind {
 
 impl_kind!(Queue, QueueSpec, QueueStatus);
 impl_kind!(SubCluster, SubClusterSpec, SubClusterStatus);
+
+/// The API server keeps whole seconds, and what we compare with it must too.
+pub fn stored_time(time: jiff::Timestamp) -> Time {
+    Time(jiff::Timestamp::from_second(time.as_second()).unwrap_or(time))
+}
 
 /// An object that always decodes, so that one bad object cannot fail a whole list.
 ///

@@ -110,6 +110,23 @@ pub struct SubClusterSpec {
     pub unreadable: Option<String>,
 }
 
+#[derive(Debug, Clone, Copy)]
+pub enum BackendSpec<'a> {
+    Yarn(&'a YarnBackend),
+    Kubernetes(&'a KubernetesBackend),
+}
+
+impl BackendSpec<'_> {
+    /// Whether what was observed through the one still holds for the other.
+    pub fn reaches_the_same(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Yarn(a), Self::Yarn(b)) => a.urls == b.urls && a.secret_ref == b.secret_ref,
+            (Self::Kubernetes(a), Self::Kubernetes(b)) => a == b,
+            (Self::Yarn(_) | Self::Kubernetes(_), _) => false,
+        }
+    }
+}
+
 impl SubClusterSpec {
     /// Every partition that the spec names, the default one first.
     pub fn partition_specs(&self) -> impl Iterator<Item = (&str, &PartitionSpec)> {
@@ -117,13 +134,22 @@ impl SubClusterSpec {
         std::iter::once((DEFAULT_PARTITION, &self.pool)).chain(named)
     }
 
-    pub fn has_backend(&self) -> bool {
-        self.yarn.is_some() || self.kubernetes.is_some()
+    /// `None` where all capacity and load is declared.
+    pub fn backend(&self) -> Option<BackendSpec<'_>> {
+        self.yarn.as_ref().map(BackendSpec::Yarn).or(self.kubernetes.as_ref().map(BackendSpec::Kubernetes))
     }
 
     /// Whether there is a scheduler to enforce through.
     pub fn has_scheduler(&self) -> bool {
-        self.yarn.is_some() || self.kubernetes.as_ref().is_some_and(|backend| backend.kueue.is_some())
+        match self.backend() {
+            Some(BackendSpec::Yarn(_)) => true,
+            Some(BackendSpec::Kubernetes(spec)) => spec.kueue.is_some(),
+            None => false,
+        }
+    }
+
+    pub fn is_enforcing(&self) -> bool {
+        self.mode == Some(Mode::Enforce)
     }
 
     pub fn interval(&self) -> Duration {
@@ -184,13 +210,6 @@ pub struct Load {
     pub active_users: Option<u32>,
 }
 
-impl PartitionSpec {
-    /// Whether an amount in status was observed: it is neither declared nor the floor.
-    pub fn was_observed(&self, resource: &ResourceName, amount: u64) -> bool {
-        self.capacity.find(resource).is_none() && amount > self.min_capacity.get(resource)
-    }
-}
-
 impl Load {
     pub fn partition(&self) -> &str {
         self.partition.as_deref().unwrap_or(DEFAULT_PARTITION)
@@ -230,6 +249,9 @@ pub struct SubClusterStatus {
     pub partitions: ByName<SubClusterPartitionStatus>,
     /// Since when the sub-cluster has not answered.
     pub unreachable_since: Option<Time>,
+    /// The older SubClusters that have this one's ResourceManager, or in its own tree some of its Nodes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub overlaps: Vec<String>,
     /// What still differs between the tree and the scheduler.
     pub pending_changes: Option<PendingChanges>,
     /// Queues that left the tree and still exist in the scheduler; at most 100.

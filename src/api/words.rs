@@ -1,4 +1,4 @@
-//! Names as people type them.
+//! Names as people type them, and lists as they read them.
 
 /// What follows the last dot.
 pub fn last_segment(path: &str) -> &str {
@@ -29,4 +29,12 @@ pub fn slug(text: &str, most: usize) -> String {
 /// The slug of a queue name, which is never empty.
 pub fn queue_slug(queue_name: &str, most: usize) -> String {
     Some(slug(queue_name, most)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "queue".to_owned())
+}
+
+/// The first few of a list, for a message.
+pub fn abridge(items: &[impl ToString]) -> String {
+    const SHOWN: usize = 3;
+    let shown: Vec<String> = items.iter().take(SHOWN).map(ToString::to_string).collect();
+    let shown = shown.join("; ");
+    if items.len() > SHOWN { format!("{shown}; and {} more", items.len() - SHOWN) } else { shown }
 }

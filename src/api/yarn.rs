@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Context;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use url::Url;
 
 use super::{SecretRef, is_default, schema};
 
@@ -38,4 +40,45 @@ pub struct YarnBackend {
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(schema_with = "schema::yarn_global_keys")]
     pub properties: BTreeMap<String, String>,
+}
+
+/// An address as people copy it, from a browser or a script, stands for its ResourceManager.
+pub fn resource_manager_url(text: &str) -> anyhow::Result<Url> {
+    let mut url = Url::parse(text).context("the address is no URL")?;
+    let is_plain = url.username().is_empty() && url.password().is_none() && url.query().is_none();
+    anyhow::ensure!(is_plain, "a URL must hold no credentials and no query");
+    let path = url.path().trim_end_matches('/');
+    let base = path.split_once("/ws/v1/cluster").map(|(base, _)| base);
+    let is_page = ["/cluster", "/cluster/scheduler", "/ui2"].contains(&path);
+    let base = base.unwrap_or(if is_page { "" } else { path }).to_owned();
+    url.set_path(&base);
+    url.set_fragment(None);
+    Ok(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_may_be_copied_from_a_browser_or_a_script() {
+        for tail in [
+            "",
+            "/",
+            "/cluster",
+            "/cluster/scheduler",
+            "/ui2/#/yarn-queues/root",
+            "/ws/v1/cluster/scheduler-conf",
+        ] {
+            assert_eq!(
+                resource_manager_url(&format!("http://rm:8088{tail}")).unwrap().as_str(),
+                "http://rm:8088/"
+            );
+        }
+        let gateway = "https://knox/gateway/default/resourcemanager";
+        assert_eq!(resource_manager_url(gateway).unwrap().as_str(), gateway);
+        for url in ["http://me:hunter2@rm", "http://rm?user.name=hunter2"] {
+            assert!(!format!("{:#}", resource_manager_url(url).unwrap_err()).contains("hunter2"));
+        }
+    }
 }

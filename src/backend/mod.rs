@@ -1,140 +1,148 @@
-//! Real sub-clusters: observe, render, apply.
+//! All I/O with real sub-clusters.
 //!
-//! A [`Backend`] knows one kind of sub-cluster. All that the kinds share is written once: [`driver`] decides
-//! when to look and when to write, and [`Target`] says what is wanted, what is held and what may be removed.
+//! A [`CapacitySource`] reports what a cluster has. An [`Enforcer`] reads its scheduler, and applies a diff. The
+//! [`driver`] decides when each of them acts.
 
+pub mod backoff;
 mod driver;
 pub mod kubernetes;
-mod link;
-mod setbacks;
-mod target;
-#[cfg(test)]
-mod tests;
-mod verdict;
+mod kueue;
+mod leadership;
+mod metrics;
+mod secrets;
+mod supervisor;
 pub mod yarn;
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+pub use driver::{DriverChannels, DriverEvent, LatestPlan, Report};
+pub use leadership::{Leadership, Term};
+pub use metrics::BackendMetrics;
 
-use anyhow::Context as _;
-use k8s_openapi::api::core::v1::Secret;
-use tokio::sync::watch;
-use tokio::time::Instant;
-
-pub use link::{Link, News, View};
-pub use target::{Retirement, Target};
-pub use verdict::abridge;
-
-use crate::api::{SecretRef, SubCluster};
-use crate::engine::Reading;
-use crate::status::EnforcementState;
+use crate::api::{BackendSpec, Load, SubCluster};
+use crate::engine::{Capacity, Identity, SubClusterView};
+use crate::formats::Diff;
+use driver::drive;
 
 /// Follows one SubCluster until its task is aborted. The controller starts it anew when the connection changes.
-pub async fn follow(object: &SubCluster, context: Context, link: Link) {
-    if let Some(spec) = &object.spec.yarn {
-        driver::drive(yarn::Yarn::new(spec, context), link).await;
-    } else if object.spec.kubernetes.is_some() {
-        driver::drive(kubernetes::Kubernetes::new(context, link.view.clone()), link).await;
-    }
+pub async fn follow(object: &SubCluster, context: &Context, channels: &DriverChannels) {
+    let attempt = || async {
+        let kubernetes = |spec| kubernetes::NodeSource::new(spec, context);
+        let metrics = &context.metrics;
+        match object.spec.backend() {
+            Some(BackendSpec::Yarn(spec)) => {
+                drive(yarn::ResourceManager::new(spec, context), yarn::Enforcer, channels, metrics).await;
+            }
+            Some(BackendSpec::Kubernetes(spec)) if spec.kueue.is_some() => {
+                drive(kubernetes(spec), kueue::Enforcer::default(), channels, metrics).await;
+            }
+            Some(BackendSpec::Kubernetes(spec)) => {
+                drive(kubernetes(spec), NoEnforcer, channels, metrics).await
+            }
+            None => {}
+        }
+    };
+    supervisor::keep_running("driver", &context.metrics, attempt, || channels.report_failure()).await;
 }
 
-pub trait Backend: Send {
-    /// Reads capacity and load, and keeps the scheduler's present configuration for the other two methods.
-    /// It must end within a bounded time. An error makes the sub-cluster unreachable, and reaches its status.
-    fn observe(&mut self, object: &SubCluster) -> impl Future<Output = anyhow::Result<Reading>> + Send;
-
-    /// How the last observation differs from the target. No I/O.
-    fn compare(&self, target: &Target<'_>) -> Difference;
-
-    /// Whether the difference can come about in ordinary use, so that it is no sign of an edit by hand.
-    fn is_routine(&self, _target: &Target<'_>) -> bool {
-        false
-    }
-
-    /// Makes as many of the changes as are safe now, asking `permit` before each write. The driver then observes
-    /// and compares again, so a change in several steps needs no memory here. A pause drops the future.
-    fn apply(
-        &mut self,
-        target: &Target<'_>,
-        leadership: &Leadership,
-    ) -> impl Future<Output = anyhow::Result<()>> + Send;
-}
-
-/// Every list is in words, for status, and in a stable order.
-#[derive(Debug, Default)]
-pub struct Difference {
-    /// What `apply` would do now.
-    pub changes: Vec<String>,
-    /// What must wait for the scheduler, such as a queue that is draining.
-    pub waiting: Vec<String>,
-    /// Queues that left the tree and still exist in the scheduler.
-    pub leftovers: Vec<String>,
-    /// What the tree asks for and this scheduler cannot express.
-    pub unenforced: Vec<String>,
-    pub blocker: Option<Blocker>,
-}
-
-/// Why the tree cannot be enforced, with the way out.
-#[derive(Debug)]
-pub struct Blocker {
-    /// `Conflict`, `Refused` or `Unsupported`.
-    pub state: EnforcementState,
-    pub message: String,
-    /// If false, the changes beside it are still made.
-    pub stops_everything: bool,
-}
-
-/// What a backend needs of the controller's own cluster.
+/// What a backend needs of the controller.
 #[derive(Clone)]
 pub struct Context {
     pub client: kube::Client,
     /// The controller's namespace: the only one whose Secrets it reads.
     pub namespace: String,
+    pub metrics: BackendMetrics,
 }
 
-impl Context {
-    pub async fn secret(&self, SecretRef { name }: &SecretRef) -> anyhow::Result<BTreeMap<String, Vec<u8>>> {
-        let api = kube::Api::<Secret>::namespaced(self.client.clone(), &self.namespace);
-        let failed =
-            || format!("cannot read the Secret {name:?} in the controller's namespace {:?}", self.namespace);
-        let secret =
-            tokio::time::timeout(Duration::from_secs(10), api.get(name)).await.with_context(failed)?;
-        let secret = secret.map_err(|error| anyhow::anyhow!(describe(&error))).with_context(failed)?;
-        Ok(secret.data.unwrap_or_default().into_iter().map(|(key, value)| (key, value.0)).collect())
+pub trait CapacitySource: Send {
+    /// What its enforcer reads and writes through.
+    type Connection: Send + Sync;
+
+    /// It must end within a bounded time.
+    fn poll(
+        &mut self,
+        object: &SubCluster,
+    ) -> impl Future<Output = Result<Polled<Self::Connection>, PollError>> + Send;
+}
+
+pub struct Polled<Connection> {
+    pub capacity: Capacity,
+    pub identity: Identity,
+    pub connection: Connection,
+}
+
+pub trait Enforcer<Connection>: Send {
+    /// What the scheduler holds at one moment. A clone must be cheap.
+    type State: Clone + Send + Sync + 'static;
+    /// The writes that a diff needs.
+    type Rollout: Send + 'static;
+
+    /// It must end within a bounded time.
+    fn read(&mut self, connection: &Connection) -> impl Future<Output = anyhow::Result<Self::State>> + Send;
+
+    /// `None` where it cannot be told without the tree.
+    fn load(state: &Self::State, view: Option<SubClusterView<'_>>) -> Option<Vec<Load>>;
+
+    fn diff(state: &Self::State, view: SubClusterView<'_>) -> (Diff, Self::Rollout);
+
+    /// Checks `leadership` before each write. The driver then reads and compares again, so a change in several steps
+    /// needs no memory here. A pause drops the future, so every single write must leave the scheduler valid.
+    fn apply(
+        &mut self,
+        connection: &Connection,
+        rollout: Self::Rollout,
+        leadership: &Leadership,
+    ) -> impl Future<Output = Result<(), ApplyError>> + Send;
+}
+
+#[derive(Debug)]
+pub enum PollError {
+    /// The sub-cluster is at fault, and its status says so.
+    Unreachable(anyhow::Error),
+    /// The controller's own API server is, so nothing is known of the sub-cluster.
+    Postponed(anyhow::Error),
+}
+
+impl From<anyhow::Error> for PollError {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Unreachable(error)
     }
 }
 
-/// A Kubernetes client's error: the server's words, or else the deepest cause, as the outer ones say little.
-pub fn describe(error: &kube::Error) -> String {
-    match error {
-        kube::Error::Api(status) => status.message.clone(),
-        other => anyhow::Chain::new(other).next_back().map(ToString::to_string).unwrap_or_default(),
-    }
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ApplyError {
+    pub kind: ApplyErrorKind,
+    pub message: String,
 }
-
-/// Whether this process may write now. It reads the clock, so a leader that was frozen finds that it may not.
-#[derive(Clone)]
-pub struct Leadership(pub watch::Receiver<Term>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Term {
-    Standby,
-    Until(Instant),
-    /// There is no leader election.
-    Always,
+pub enum ApplyErrorKind {
+    /// The same writes may well succeed in a moment.
+    Transient,
+    /// The scheduler will refuse the same writes again.
+    Rejected,
+    /// Some of the rollout has taken effect, so the rest is urgent.
+    PartlyApplied,
 }
 
-impl Leadership {
-    pub fn is_valid(&self) -> bool {
-        match *self.0.borrow() {
-            Term::Standby => false,
-            Term::Until(deadline) => Instant::now() < deadline,
-            Term::Always => true,
-        }
+/// For a cluster that only adds capacity.
+struct NoEnforcer;
+
+impl<Connection: Sync> Enforcer<Connection> for NoEnforcer {
+    type State = ();
+    type Rollout = ();
+
+    async fn read(&mut self, _: &Connection) -> anyhow::Result<()> {
+        Ok(())
     }
 
-    pub fn check(&self) -> anyhow::Result<()> {
-        anyhow::ensure!(self.is_valid(), "this replica is no longer the leader");
+    fn load((): &(), _: Option<SubClusterView<'_>>) -> Option<Vec<Load>> {
+        Some(Vec::new())
+    }
+
+    fn diff((): &(), _: SubClusterView<'_>) -> (Diff, ()) {
+        (Diff::default(), ())
+    }
+
+    async fn apply(&mut self, _: &Connection, (): (), _: &Leadership) -> Result<(), ApplyError> {
         Ok(())
     }
 }

@@ -7,10 +7,8 @@ use anyhow::{anyhow, bail};
 use super::input::Input;
 use super::{Soundness, print, tell};
 use crate::api::{Kind, closest_spelling};
-use crate::backend::Target;
-use crate::backend::kubernetes::kueue;
-use crate::engine::{Plan, Tree};
-use crate::formats::yarn::{self, Exported};
+use crate::engine::{Plan, SubClusterView, Tree};
+use crate::formats::{Exported, Leftover, kueue, yarn};
 use crate::manifest::{Problem, Severity};
 
 #[derive(clap::Args)]
@@ -53,9 +51,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
         Scheduler::Capacity => yarn::capacity::export(tree, sub_cluster),
         Scheduler::Fair => yarn::fair::export(tree, sub_cluster),
         Scheduler::Kueue => match sub_cluster {
-            Some(sub_cluster) => {
-                let target = Target { plan: &planned.plan, tree, sub_cluster };
-                Ok(kueue::export(&target, &planned.manifests.snapshot.namespaces)?)
+            Some(index) => {
+                Ok(kueue::export(SubClusterView { tree, index }, &planned.manifests.snapshot.namespaces)?)
             }
             None => Err("Kueue's quotas are amounts, and the tree has no capacity".to_owned()),
         },
@@ -78,15 +75,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
 }
 
 /// A warning, if the scheduler still has queues that the tree does not.
-fn omitted_leftovers<'a>(tree: &'a Tree, sub_cluster: usize) -> Option<String> {
+fn omitted_leftovers(tree: &Tree, sub_cluster: usize) -> Option<String> {
     let object = &tree.sub_clusters[sub_cluster].object;
     let leftovers = object.status()?.leftovers.iter().map(String::as_str);
-    // On Kueue, an object's kind and name follow the path.
-    let path = |leftover: &'a str| {
-        let split = leftover.rsplit_once(" (").filter(|_| object.spec.kubernetes.is_some());
-        split.map_or(leftover, |(path, _)| path)
-    };
-    let omitted: Vec<&str> = leftovers.filter(|leftover| tree.find(path(leftover)).is_none()).collect();
+    let is_omitted =
+        |text: &&str| tree.find(&Leftover::parse(text, object.spec.kubernetes.is_some()).path).is_none();
+    let omitted: Vec<&str> = leftovers.filter(is_omitted).collect();
     (!omitted.is_empty()).then(|| {
         format!(
             "SubCluster {:?} has leftovers that may still run applications, and are not exported: {}; prune them \
@@ -97,7 +91,7 @@ fn omitted_leftovers<'a>(tree: &'a Tree, sub_cluster: usize) -> Option<String> {
     })
 }
 
-/// The tree to export, and a position among its members unless it has none.
+/// The tree to export, and a position among its sub-clusters unless it has none.
 fn choose<'a>(plan: &'a Plan, sub_cluster: Option<&str>) -> anyhow::Result<(&'a Tree, Option<usize>)> {
     let names: Vec<&str> =
         plan.trees.iter().flat_map(|tree| &tree.sub_clusters).map(|sub_cluster| sub_cluster.name()).collect();
@@ -112,12 +106,12 @@ fn choose<'a>(plan: &'a Plan, sub_cluster: Option<&str>) -> anyhow::Result<(&'a 
             bail!("there are several SubClusters; pass --sub-cluster with one of {}", names.join(", "))
         }
     };
-    let (tree, sub_cluster) = plan.sub_cluster(name).ok_or_else(|| {
+    let view = plan.view(name).ok_or_else(|| {
         let hint =
             closest_spelling(name, names.iter().copied()).map(|meant| format!("; did you mean {meant:?}?"));
         anyhow!("no SubCluster has the name {name:?}{}", hint.unwrap_or_default())
     })?;
-    Ok((tree, Some(sub_cluster)))
+    Ok((view.tree, Some(view.index)))
 }
 
 #[cfg(test)]

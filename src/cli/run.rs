@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Also serve GET /route, for submission gateways
     #[arg(long)]
     serve_routes: bool,
+    /// How many levels of each tree have metrics for each queue: 1 for the roots alone, 0 for none [default: all]
+    #[arg(long, value_name = "LEVELS")]
+    queue_metrics_depth: Option<usize>,
     /// Write only while holding the Lease "apportion", so that several replicas can run
     #[arg(long)]
     leader_elect: bool,
@@ -30,7 +33,7 @@ pub struct Arguments {
     /// The form of the log, which goes to standard error
     #[arg(long, value_enum, default_value_t = LogFormat::Text)]
     log_format: LogFormat,
-    /// The least grave kind of line to log
+    /// The minimum log level
     #[arg(long, value_enum, default_value_t = LogLevel::Info)]
     log_level: LogLevel,
     #[command(flatten)]
@@ -75,6 +78,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
         lease_duration: arguments.leader_elect.then_some(arguments.lease_duration),
         listen: arguments.listen,
         serve_routes: arguments.serve_routes,
+        queue_metrics_depth: arguments.queue_metrics_depth.unwrap_or(usize::MAX),
     };
     controller::run(arguments.cluster.config(), options).map(|()| Soundness::Sound)
 }

@@ -7,6 +7,7 @@ use kube::Resource;
 use kube::core::ObjectMeta;
 
 use super::watches::Update;
+use crate::backend::kubernetes::request::version;
 
 pub struct Cache<K> {
     /// The server lists by name, so in this order a pass meets objects much as they lie in memory.
@@ -20,15 +21,10 @@ pub struct Cache<K> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     Nothing,
-    /// Only the status of the named object.
+    /// Only an object's status.
     Status,
     /// A spec, labels or annotations, which objects exist, or whether the cache is current.
     Input,
-}
-
-/// Resource versions of one kind are integers that only grow.
-pub fn version(metadata: &ObjectMeta) -> Option<u128> {
-    metadata.resource_version.as_deref()?.parse().ok()
 }
 
 impl<K: Resource> Cache<K> {
@@ -50,23 +46,23 @@ impl<K: Resource> Cache<K> {
     }
 
     /// Takes in what the watch reports.
-    pub fn update(&mut self, update: Update<K>) -> Effect {
+    pub fn update(&mut self, update: Update<Arc<K>>) -> Effect {
         self.watched = match &update {
             Update::Applied(object) | Update::Deleted(object) => version(object.meta()),
-            Update::Listed(_) | Update::Failed => None,
+            Update::Listed(_) | Update::Failed(_) => None,
         };
         self.apply(update)
     }
 
     /// Takes in the answer to a write of ours, unless the watch is past it: the object may be gone by now.
-    pub fn overlay(&mut self, update: Update<K>) -> Effect {
+    pub fn overlay(&mut self, update: Update<Arc<K>>) -> Effect {
         match &update {
             Update::Applied(object) if version(object.meta()) <= self.watched => Effect::Nothing,
             _ => self.apply(update),
         }
     }
 
-    fn apply(&mut self, update: Update<K>) -> Effect {
+    fn apply(&mut self, update: Update<Arc<K>>) -> Effect {
         let name = |object: &K| object.meta().name.clone().unwrap_or_default();
         match update {
             Update::Listed(objects) => {
@@ -74,7 +70,7 @@ impl<K: Resource> Cache<K> {
                 self.is_current = true;
                 Effect::Input
             }
-            Update::Failed => {
+            Update::Failed(_) => {
                 self.is_current = false;
                 Effect::Input
             }

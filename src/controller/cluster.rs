@@ -13,7 +13,7 @@ use kube::{Api, Client, Config, Resource};
 use serde::de::DeserializeOwned;
 
 use crate::api::{Queue, Stored, SubCluster};
-use crate::backend::describe;
+use crate::backend::kubernetes::request::RequestError;
 use crate::engine::{Namespace, Snapshot};
 
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -41,7 +41,7 @@ pub async fn config(kubeconfig: Option<&Path>, context: Option<String>) -> anyho
     Ok(config)
 }
 
-/// An error from reading one of our kinds, with the way out.
+/// An error from reading one of our kinds, with the fix.
 fn explain(error: &kube::Error, plural: &str) -> anyhow::Error {
     match error {
         kube::Error::Api(status) if status.is_not_found() => anyhow!(
@@ -52,13 +52,13 @@ fn explain(error: &kube::Error, plural: &str) -> anyhow::Error {
         other => {
             anyhow!(
                 "cannot reach the cluster: check the kubeconfig's server, and that it is up ({})",
-                describe(other)
+                RequestError::from(other)
             )
         }
     }
 }
 
-/// Fails, with the way out, unless the cluster answers and serves both kinds.
+/// Fails, with the fix, unless the cluster answers and serves both kinds.
 pub async fn check(client: &Client) -> anyhow::Result<()> {
     let one = ListParams::default().limit(1);
     page::<Stored<Queue>>(client, &one).await?;
@@ -98,7 +98,8 @@ async fn list<K: Listable, T>(
     client: &Client,
     convert: impl Fn(K) -> Option<T>,
 ) -> anyhow::Result<Vec<Arc<T>>> {
-    let (mut objects, mut parameters) = (Vec::new(), ListParams::default().limit(500));
+    let mut objects = Vec::new();
+    let mut parameters = ListParams::default().limit(500);
     loop {
         let page = page(client, &parameters).await?;
         objects.extend(page.items.into_iter().filter_map(&convert).map(Arc::new));

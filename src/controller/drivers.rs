@@ -1,4 +1,4 @@
-//! One task for each real sub-cluster, so that a slow one delays no other, and the latest news of each.
+//! One task for each real sub-cluster, so that a slow one delays no other, and the latest that each has said.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,65 +7,69 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::backlog::Reports;
 use super::cache::Cache;
 use super::events::Events;
 use crate::api::{Kind, SubCluster};
-use crate::backend::{self, Context, Leadership, Link, News, View, abridge};
-use crate::engine::Observation;
+use crate::backend::{
+    self, BackendMetrics, Context, DriverChannels, DriverEvent, LatestPlan, Leadership, Report,
+};
+use crate::engine::{Observation, UnenforcedSubtree};
 
 pub struct Drivers {
     pub observations: BTreeMap<String, Observation>,
-    pub reports: Reports,
+    pub reports: BTreeMap<String, Report>,
     running: BTreeMap<String, Running>,
-    quarters: DriverRuntime,
-    view: watch::Receiver<View>,
+    runtime: DriverRuntime,
+    plan: watch::Receiver<LatestPlan>,
     leadership: Leadership,
     events: Events,
-    sender: mpsc::UnboundedSender<(String, News)>,
-    receiver: mpsc::UnboundedReceiver<(String, News)>,
+    sender: mpsc::UnboundedSender<(String, DriverEvent)>,
+    receiver: mpsc::UnboundedReceiver<(String, DriverEvent)>,
 }
 
-/// Comparing a large tree with its scheduler takes long, so drivers have threads and connections of their own,
-/// and cannot hold up the Lease, the watches or the probes.
+/// Drivers have threads and connections of their own, and cannot hold up the Lease, the watches or the probes.
 pub struct DriverRuntime {
-    runtime: Handle,
+    handle: Handle,
     context: Context,
 }
 
 impl DriverRuntime {
-    pub fn new(runtime: Handle, config: kube::Config, namespace: String) -> kube::Result<Self> {
-        let _inside = runtime.enter();
-        let context = Context { client: config.try_into()?, namespace };
-        Ok(Self { runtime: runtime.clone(), context })
+    pub fn new(
+        handle: Handle,
+        config: kube::Config,
+        namespace: String,
+        metrics: BackendMetrics,
+    ) -> kube::Result<Self> {
+        let _inside = handle.enter();
+        let context = Context { client: config.try_into()?, namespace, metrics };
+        Ok(Self { handle: handle.clone(), context })
     }
 }
 
 struct Running {
     object: watch::Sender<Arc<SubCluster>>,
-    task: AbortOnDropHandle<()>,
+    _task: AbortOnDropHandle<()>,
 }
 
 fn has_same_connection(a: &SubCluster, b: &SubCluster) -> bool {
-    let [yarn_a, yarn_b] =
-        [a, b].map(|object| object.spec.yarn.as_ref().map(|yarn| (&yarn.urls, &yarn.secret_ref)));
-    a.metadata.uid == b.metadata.uid && yarn_a == yarn_b && a.spec.kubernetes == b.spec.kubernetes
+    a.metadata.uid == b.metadata.uid
+        && a.spec.backend().zip(b.spec.backend()).is_some_and(|(a, b)| a.reaches_the_same(b))
 }
 
 impl Drivers {
     pub fn new(
-        quarters: DriverRuntime,
-        view: watch::Receiver<View>,
+        runtime: DriverRuntime,
+        plan: watch::Receiver<LatestPlan>,
         leadership: Leadership,
         events: Events,
     ) -> Self {
         let (sender, receiver) = mpsc::unbounded_channel();
         Self {
             observations: BTreeMap::new(),
-            reports: Reports::new(),
+            reports: BTreeMap::new(),
             running: BTreeMap::new(),
-            quarters,
-            view,
+            runtime,
+            plan,
             leadership,
             events,
             sender,
@@ -73,50 +77,72 @@ impl Drivers {
         }
     }
 
-    /// Starts, updates and stops tasks to match the SubClusters.
-    pub fn follow(&mut self, sub_clusters: &Cache<SubCluster>) {
+    /// Stops the tasks whose SubClusters are gone or lead elsewhere, and gives the others their present specs.
+    pub fn update(&mut self, sub_clusters: &Cache<SubCluster>) {
         self.running.retain(|name, running| {
-            let is_same = |object: &Arc<SubCluster>| has_same_connection(object, &running.object.borrow());
-            sub_clusters.get(name).is_some_and(is_same) && !running.task.is_finished()
+            let known = Arc::clone(&running.object.borrow());
+            match sub_clusters.get(name).filter(|object| has_same_connection(object, &known)) {
+                Some(object) if Arc::ptr_eq(object, &known) => {}
+                Some(object) => _ = running.object.send_replace(Arc::clone(object)),
+                None => {
+                    self.observations.remove(name);
+                    self.reports.remove(name);
+                    self.runtime.context.metrics.remove_sub_cluster(name);
+                    return false;
+                }
+            }
+            true
         });
-        self.observations.retain(|name, _| self.running.contains_key(name));
-        self.reports.retain(|name, _| self.running.contains_key(name));
-        for object in sub_clusters.values().filter(|object| object.spec.has_backend()) {
-            match self.running.get(object.name()) {
-                Some(running) if Arc::ptr_eq(&running.object.borrow(), object) => {}
-                Some(running) => _ = running.object.send_replace(Arc::clone(object)),
-                None => _ = self.running.insert(object.name().to_owned(), self.start(object)),
+    }
+
+    /// To be called once a plan with these SubClusters is published, as load is read by the tree's names.
+    pub fn start_missing(&mut self, sub_clusters: &Cache<SubCluster>) {
+        for object in sub_clusters.values().filter(|object| object.spec.backend().is_some()) {
+            if !self.running.contains_key(object.name()) {
+                self.running.insert(object.name().to_owned(), self.start(Arc::clone(object)));
             }
         }
     }
 
-    fn start(&self, object: &Arc<SubCluster>) -> Running {
-        let (sender, receiver) = watch::channel(Arc::clone(object));
-        let link = Link {
-            object: receiver,
-            view: self.view.clone(),
+    fn start(&self, object: Arc<SubCluster>) -> Running {
+        let sender = watch::Sender::new(Arc::clone(&object));
+        let channels = DriverChannels {
+            object: sender.subscribe(),
+            plan: self.plan.clone(),
             leadership: self.leadership.clone(),
-            news: self.sender.clone(),
+            events: self.sender.clone(),
         };
-        let (object, context) = (Arc::clone(object), self.quarters.context.clone());
-        let task = self.quarters.runtime.spawn(async move { backend::follow(&object, context, link).await });
-        Running { object: sender, task: AbortOnDropHandle::new(task) }
+        let context = self.runtime.context.clone();
+        context.metrics.add_sub_cluster(object.name());
+        let task =
+            self.runtime.handle.spawn(async move { backend::follow(&object, &context, &channels).await });
+        Running { object: sender, _task: AbortOnDropHandle::new(task) }
     }
 
-    /// Waits for news that calls for a pass.
+    pub fn unenforced(&self) -> BTreeMap<String, Vec<UnenforcedSubtree>> {
+        self.reports.iter().map(|(name, report)| (name.clone(), report.unenforced.clone())).collect()
+    }
+
+    /// Waits for an event that calls for a pass.
     pub async fn changed(&mut self) {
-        while let Some((name, news)) = self.receiver.recv().await {
+        while let Some((name, event)) = self.receiver.recv().await {
             let Some(running) = self.running.get(&name) else { continue };
-            match news {
-                News::Observed(observation) => _ = self.observations.insert(name, observation),
-                News::Enforcement(generation, report) => _ = self.reports.insert(name, (generation, report)),
-                News::Applied { changes, undid_drift } => {
-                    let (object, changes) = (&**running.object.borrow(), abridge(&changes));
+            match event {
+                DriverEvent::Observed(observation) => _ = self.observations.insert(name, observation),
+                DriverEvent::Reported(mut report) => {
+                    // A driver that was restarted has forgotten them.
+                    if let Some(last) = self.reports.get(&name) {
+                        report.keep_times(last);
+                    }
+                    self.reports.insert(name, report);
+                }
+                DriverEvent::Applied { changes, undid_drift } => {
+                    let object = &**running.object.borrow();
                     if undid_drift {
                         self.events.warn(
                             object,
                             "DriftCorrected",
-                            format!("Put back what was changed by hand: {changes}."),
+                            format!("Reverted what something else changed: {changes}."),
                         );
                     } else {
                         self.events.note(object, "Applied", format!("Changed the scheduler: {changes}."));

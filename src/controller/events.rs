@@ -7,8 +7,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::Client;
 use kube::runtime::events::{Event, EventType, Recorder, Reporter};
 use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
 
-use crate::api::{DEGRADED, ENFORCED, Kind, READY};
+use crate::api::{DEGRADED, ENFORCED, EnforcementState, Kind, NOT_OBSERVED, READY};
+use crate::backend::kubernetes::request::answer;
 
 const WAITING: usize = 100;
 const SPACING: Duration = Duration::from_millis(50);
@@ -20,22 +22,20 @@ pub struct Events(mpsc::Sender<(ObjectReference, Event)>);
 
 impl Events {
     /// The task that publishes ends with the last clone.
-    pub fn start(client: Client, instance: String) -> Self {
+    pub fn start(client: Client, instance: String) -> (Self, JoinHandle<()>) {
         let (sender, mut receiver) = mpsc::channel::<(ObjectReference, Event)>(WAITING);
         let reporter = Reporter { controller: "apportion".to_owned(), instance: Some(instance) };
-        tokio::spawn(async move {
+        let task = tokio::spawn(async move {
             while let Some((object, event)) = receiver.recv().await {
                 // One recorder would fold Events with the same reason into the first, and lose their notes.
                 let recorder = Recorder::new(client.clone(), reporter.clone());
-                if let Ok(Err(error)) =
-                    tokio::time::timeout(Duration::from_secs(10), recorder.publish(&event, &object)).await
-                {
+                if let Err(error) = answer(recorder.publish(&event, &object)).await {
                     tracing::debug!(%error, "an Event was not recorded");
                 }
                 tokio::time::sleep(SPACING).await;
             }
         });
-        Self(sender)
+        (Self(sender), task)
     }
 
     pub fn note<K: Kind>(&self, object: &K, reason: &str, note: String) {
@@ -52,7 +52,9 @@ impl Events {
             let find =
                 |object: &'_ K| object.conditions().iter().find(|condition| condition.type_ == kind).cloned();
             let is_routine = |condition: &Condition| {
-                ["Observing", "Progressing", "NotObserved"].contains(&condition.reason.as_str())
+                let passing = [EnforcementState::Observing, EnforcementState::Progressing];
+                condition.reason == NOT_OBSERVED
+                    || passing.iter().any(|state| condition.reason == state.to_string())
             };
             match (find(before), find(after)) {
                 (Some(old), Some(new)) if old.reason == new.reason => {}

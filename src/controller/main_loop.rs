@@ -10,17 +10,19 @@ use tokio::time::{Instant, sleep_until};
 
 use super::cache::{Cache, Effect};
 use super::drivers::{DriverRuntime, Drivers};
+use super::edits::Edits;
 use super::events::Events;
+use super::jobs::Wanted;
 use super::metrics::Metrics;
-use super::pacing::{Backoff, Pacer};
+use super::rate_limit::PassLimiter;
 use super::watches::{self, AnyUpdate, NamespaceObject, Update};
-use super::writer::Writer;
+use super::writer::{Finished, Writer};
 use crate::api::{Queue, SubCluster};
-use crate::backend::{Leadership, View};
+use crate::backend::{LatestPlan, Leadership};
 use crate::engine::{self, Namespace, Snapshot};
 
-/// Somebody else's status write, usually the leader's, is in no hurry to be looked at.
-const FOREIGN_STATUS_DELAY: Duration = Duration::from_secs(1);
+/// Somebody else's status write, usually the leader's, or a refused child is in no hurry to be planned.
+const UNHURRIED: Duration = Duration::from_secs(1);
 /// The loop wakes at least this often, to show that it lives.
 const HEARTBEAT: Duration = Duration::from_secs(10);
 
@@ -32,15 +34,14 @@ pub struct MainLoop {
     drivers: Drivers,
     writer: Writer,
     leadership: Leadership,
-    view: watch::Sender<View>,
+    latest: watch::Sender<LatestPlan>,
     metrics: Arc<Metrics>,
     /// Edits of queues have a budget of their own, so that a flood of load never delays them.
-    edits: Pacer,
-    other_causes: Pacer,
+    queue_edits: PassLimiter,
+    other_causes: PassLimiter,
     /// When time alone calls for a pass.
     alarm: Option<Instant>,
-    retry: Backoff,
-    edited_at: Instant,
+    edits: Edits,
     /// Statuses feed the next plan, so a round of writes ends with one more pass.
     has_written: bool,
     was_leading: bool,
@@ -49,28 +50,26 @@ pub struct MainLoop {
 impl MainLoop {
     pub fn new(
         client: Client,
-        quarters: DriverRuntime,
-        identity: String,
+        runtime: DriverRuntime,
+        events: Events,
         leadership: Leadership,
-        view: watch::Sender<View>,
+        latest: watch::Sender<LatestPlan>,
         metrics: Arc<Metrics>,
     ) -> Self {
-        let events = Events::start(client.clone(), identity);
         Self {
             queues: Cache::new(),
             sub_clusters: Cache::new(),
             namespaces: Cache::new(),
-            drivers: Drivers::new(quarters, view.subscribe(), leadership.clone(), events.clone()),
+            drivers: Drivers::new(runtime, latest.subscribe(), leadership.clone(), events.clone()),
             writer: Writer::new(client.clone(), leadership.clone(), events, Arc::clone(&metrics)),
             client,
             leadership,
-            view,
+            latest,
             metrics,
-            edits: Pacer::new(),
-            other_causes: Pacer::new(),
+            queue_edits: PassLimiter::new(),
+            other_causes: PassLimiter::new(),
             alarm: None,
-            retry: Backoff::new(Duration::from_millis(200), Duration::from_secs(30)),
-            edited_at: Instant::now(),
+            edits: Edits::default(),
             has_written: false,
             was_leading: false,
         }
@@ -87,22 +86,16 @@ impl MainLoop {
             let wake = self.work();
             tokio::select! {
                 Some(update) = updates.recv() => self.take_in(update, false),
-                outcome = self.writer.finished() => match outcome {
-                    Some(update) => self.take_in(update, true),
-                    None => self.retry_later(),
+                finished = self.writer.finished() => match finished {
+                    Finished::Wrote(update) => self.take_in(update, true),
+                    Finished::ChildRefused => self.other_causes.request(Instant::now() + UNHURRIED),
+                    Finished::Failed => {}
                 },
                 () = self.drivers.changed() => self.other_causes.request(Instant::now()),
                 Ok(()) = term.changed() => {}
                 () = sleep_until(wake) => {}
                 _ = watches.join_next() => return,
             }
-        }
-    }
-
-    /// Failures of one round share one delay.
-    fn retry_later(&mut self) {
-        if self.other_causes.due().is_none() {
-            self.other_causes.request(Instant::now() + self.retry.next());
         }
     }
 
@@ -122,9 +115,9 @@ impl MainLoop {
                 _ => false,
             };
         self.has_written |= is_our_write;
-        let (effect, pacer) = match update {
-            AnyUpdate::Queue(update) if is_our_write => (self.queues.overlay(update), &mut self.edits),
-            AnyUpdate::Queue(update) => (self.queues.update(update), &mut self.edits),
+        let (effect, limiter) = match update {
+            AnyUpdate::Queue(update) if is_our_write => (self.queues.overlay(update), &mut self.queue_edits),
+            AnyUpdate::Queue(update) => (self.queues.update(update), &mut self.queue_edits),
             AnyUpdate::SubCluster(update) if is_our_write => {
                 (self.sub_clusters.overlay(update), &mut self.other_causes)
             }
@@ -133,13 +126,12 @@ impl MainLoop {
         };
         match effect {
             Effect::Input => {
-                pacer.request(now);
-                self.edited_at = now;
+                limiter.request(now);
                 if !is_ours {
-                    self.writer.backlog.postpone_deletions();
+                    self.writer.postpone_deletions();
                 }
             }
-            Effect::Status if !is_ours => self.other_causes.request(now + FOREIGN_STATUS_DELAY),
+            Effect::Status if !is_ours => self.other_causes.request(now + UNHURRIED),
             Effect::Status | Effect::Nothing => {}
         }
         if !self.is_current() {
@@ -152,72 +144,58 @@ impl MainLoop {
         let now = Instant::now();
         let is_leading = self.leadership.is_valid();
         let has_taken_over = !std::mem::replace(&mut self.was_leading, is_leading) && is_leading;
-        let has_finished = self.has_written && self.writer.outstanding() == 0;
+        let has_finished = self.has_written && self.writer.is_idle();
         if has_taken_over || has_finished || self.alarm.take_if(|alarm| *alarm <= now).is_some() {
             self.other_causes.request(now);
         }
 
         if !self.is_current() {
-            self.view.send_if_modified(|view| !std::mem::replace(&mut view.is_stale, true));
+            self.latest.send_if_modified(|latest| !std::mem::replace(&mut latest.is_stale, true));
             self.metrics.show_loop(self.writer.outstanding(), false, false);
             return now + HEARTBEAT;
         }
         if self.next_pass().is_some_and(|due| due <= now) {
             self.pass();
         }
-        self.writer.dispatch(&self.queues, &self.sub_clusters);
+        let next_write = self.writer.dispatch(&self.queues, &self.sub_clusters);
         let outstanding = self.writer.outstanding();
-        let is_settled = outstanding == 0
-            && self.next_pass().is_none()
-            && !self.has_written
-            && self.view.borrow().plan.obsolete.is_empty();
+        let is_settled = outstanding == 0 && self.next_pass().is_none() && !self.has_written;
         self.metrics.show_loop(outstanding, true, is_settled);
-        let check = (self.has_written && outstanding == 0).then_some(now);
-        [self.next_pass(), self.alarm, self.writer.resumes_at(), check]
+        let check = (self.has_written && self.writer.is_idle() && self.next_pass().is_none()).then_some(now);
+        [self.next_pass(), self.alarm, next_write, check]
             .into_iter()
             .flatten()
             .fold(now + HEARTBEAT, Instant::min)
     }
 
     fn next_pass(&self) -> Option<Instant> {
-        self.edits.due().into_iter().chain(self.other_causes.due()).min()
+        self.queue_edits.due().into_iter().chain(self.other_causes.due()).min()
     }
 
     fn pass(&mut self) {
         let started = Instant::now();
-        // An edit can be Ready before this pass has ended, and its siblings are then still to be written.
         self.metrics.show_loop(self.writer.outstanding(), true, false);
-        self.drivers.follow(&self.sub_clusters);
+        self.drivers.update(&self.sub_clusters);
         let snapshot = self.snapshot();
         let plan = Arc::new(engine::plan(&snapshot));
         let planning = started.elapsed();
-        // Somebody waits for an edited queue, so its write does not wait until all others have been compared.
-        self.writer.backlog.restart(&plan);
-        self.writer.dispatch(&self.queues, &self.sub_clusters);
-        self.view.send_replace(View { plan: Arc::clone(&plan), edited_at: self.edited_at, is_stale: false });
-        self.writer.backlog.complete(&self.drivers.reports);
+        let edited_at = self.edits.follow(&plan, started);
+        self.latest.send_replace(LatestPlan { plan: Arc::clone(&plan), edited_at, is_stale: false });
+        self.drivers.start_missing(&self.sub_clusters);
+        let next_stall =
+            self.writer.replace(Wanted { plan: Arc::clone(&plan), reports: self.drivers.reports.clone() });
 
-        let backlog = &self.writer.backlog;
-        let by_clock = plan.next_change().into_iter().chain(backlog.next_stall()).min();
-        let by_clock = by_clock.and_then(|time| {
+        let by_clock = plan.next_change().into_iter().chain(next_stall).min();
+        self.alarm = by_clock.and_then(|time| {
             started.checked_add(time.duration_since(plan.now).try_into().unwrap_or_default())
         });
-        self.alarm = by_clock.into_iter().chain(backlog.next_deletion()).min();
-        if backlog.len() == 0 {
-            self.retry.reset();
-        }
         self.has_written = false;
         let took = started.elapsed();
-        self.edits.served(started, took);
+        self.queue_edits.served(started, took);
         self.other_causes.served(started, took);
         self.metrics.time_pass(planning, took);
-        tracing::debug!(
-            queues = snapshot.queues.len(),
-            writes = backlog.len(),
-            ?planning,
-            ?took,
-            "made a pass"
-        );
+        let writes = self.writer.outstanding();
+        tracing::debug!(queues = snapshot.queues.len(), writes, ?planning, ?took, "made a pass");
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -230,6 +208,9 @@ impl MainLoop {
                 .map(Arc::new)
                 .collect(),
             observations: self.drivers.observations.clone(),
+            unenforced: self.drivers.unenforced(),
+            refused_children: self.writer.refused_children().clone(),
+            is_proposal: false,
             now: Timestamp::now(),
         }
     }

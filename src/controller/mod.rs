@@ -1,25 +1,29 @@
 //! Watch, snapshot, plan, write what differs.
 //!
 //! ```text
-//! watches ---> cache ---> pass ---> backlog ---> writer ---> API server
-//! drivers -----^           '------> view ------> drivers, /metrics, /route
+//! watches ---> cache ---> pass ---> jobs ---> write queue ---> writer ---> API server
+//! drivers -----^           '------> latest plan ---> drivers, /metrics, /route
 //! ```
 //!
 //! One loop owns the caches and makes every pass. All replicas watch and plan; only the lease holder writes.
 
-mod backlog;
 mod cache;
 pub mod cluster;
 mod drivers;
+mod edits;
 mod events;
 mod http;
+mod jobs;
 mod lease;
 mod main_loop;
 mod metrics;
-mod pacing;
+mod plan_series;
+mod rate_limit;
 mod requests;
 mod router;
+mod scrapes;
 mod watches;
+mod write_queue;
 mod writer;
 
 use std::net::SocketAddr;
@@ -27,13 +31,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context as _;
+use futures::future::OptionFuture;
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
-use crate::backend::{Leadership, Term, View};
+use crate::backend::{LatestPlan, Leadership, Term};
 use drivers::DriverRuntime;
-use lease::Elector;
+use events::Events;
+use lease::{Candidacy, Elector};
 use main_loop::MainLoop;
 use metrics::Metrics;
 
@@ -44,6 +50,8 @@ pub struct Options {
     pub lease_duration: Option<Duration>,
     pub listen: SocketAddr,
     pub serve_routes: bool,
+    /// How many levels of each tree have series of their own.
+    pub queue_metrics_depth: usize,
 }
 
 /// Runs until SIGTERM or SIGINT.
@@ -53,7 +61,8 @@ pub fn run(
 ) -> anyhow::Result<()> {
     // Passes run on this thread. The workers keep the Lease, the watches, the writes and the probes going meanwhile.
     let runtime = || Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    let (main, drivers) = (runtime()?, runtime()?);
+    let main = runtime()?;
+    let drivers = runtime()?;
     let outcome = main.block_on(async { serve(config.await?, options, drivers.handle().clone()).await });
     drivers.shutdown_background();
     main.shutdown_background();
@@ -61,7 +70,8 @@ pub fn run(
 }
 
 async fn serve(config: kube::Config, options: Options, drivers: Handle) -> anyhow::Result<()> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let stop = async {
         tokio::select! {
             _ = terminate.recv() => {}
@@ -70,9 +80,7 @@ async fn serve(config: kube::Config, options: Options, drivers: Handle) -> anyho
     };
     let mut stop = std::pin::pin!(stop);
     let namespace = options.namespace.unwrap_or_else(|| config.default_namespace.clone());
-    let quarters = DriverRuntime::new(drivers, config.clone(), namespace.clone())
-        .context("cannot use the kubeconfig")?;
-    let client = kube::Client::try_from(config).context("cannot use the kubeconfig")?;
+    let client = kube::Client::try_from(config.clone()).context("cannot use the kubeconfig")?;
     tokio::select! {
         checked = cluster::check(&client) => checked?,
         () = &mut stop => return Ok(()),
@@ -84,25 +92,29 @@ async fn serve(config: kube::Config, options: Options, drivers: Handle) -> anyho
     let (term, leadership) =
         watch::channel(if options.lease_duration.is_some() { Term::Standby } else { Term::Always });
     let leadership = Leadership(leadership);
-    let view = watch::Sender::new(View {
-        plan: Arc::default(),
-        edited_at: tokio::time::Instant::now(),
-        is_stale: true,
-    });
-    let metrics = Arc::new(Metrics::new(view.subscribe(), leadership.clone()));
+    let latest = watch::Sender::new(LatestPlan::default());
+    let metrics = Arc::new(Metrics::new(latest.subscribe(), leadership.clone(), options.queue_metrics_depth));
+    let runtime = DriverRuntime::new(drivers, config, namespace.clone(), metrics.backend.clone())?;
     let identity = identity();
     tracing::info!(version = env!("CARGO_PKG_VERSION"), identity, namespace, listen = %options.listen, "starting");
 
-    let router = options.serve_routes.then(|| router::Router::new(view.subscribe()));
+    let router = options.serve_routes.then(|| router::Router::new(latest.subscribe()));
     let server = tokio::spawn(http::serve(listener, Arc::clone(&metrics), router));
-    let elector = options.lease_duration.map(|duration| {
+    let mut elector = options.lease_duration.map(|duration| {
         Elector::new(client.clone(), &namespace, identity.clone(), duration, Arc::clone(&metrics))
             .spawn(term.clone())
     });
-    let main_loop = MainLoop::new(client, quarters, identity, leadership, view, metrics);
+    let (events, publisher) = Events::start(client.clone(), identity);
+    let main_loop = MainLoop::new(client, runtime, events, leadership, latest, metrics);
+    let died = |task: &str| {
+        tracing::error!(task, "a task failed, so the process ends; please report this as a bug");
+        Err(anyhow::anyhow!("the {task} ended unexpectedly"))
+    };
     let outcome = tokio::select! {
-        () = main_loop.run() => Err(anyhow::anyhow!("a watch ended unexpectedly")),
-        ended = server => Err(anyhow::anyhow!("the HTTP server ended unexpectedly: {ended:?}")),
+        () = main_loop.run() => died("watch"),
+        _ = server => died("HTTP server"),
+        _ = publisher => died("publisher of Events"),
+        Some(()) = OptionFuture::from(elector.as_mut().map(Candidacy::ended)) => died("elector"),
         () = stop => Ok(()),
     };
     // The loop and its writes are dropped by now, so the next leader may start at once.

@@ -7,9 +7,10 @@ use kube::{Api, Client};
 use serde::{Deserialize, Serialize};
 
 use crate::api::{API_VERSION, Kind, Queue, Stored};
+use crate::backend::kubernetes::request::FIELD_MANAGER;
 
 fn parameters() -> PostParams {
-    PostParams { field_manager: Some("apportion".to_owned()), ..PostParams::default() }
+    PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PostParams::default() }
 }
 
 /// A PUT with the object's `resourceVersion`, so that a status never lands on a newer or a re-created object.
@@ -53,7 +54,7 @@ pub async fn put_status<K: Kind>(client: &Client, object: &K, status: K::Status)
     Ok(K::from_parts(metadata, object.spec().clone(), Some(status)))
 }
 
-/// The owner reference keeps Argo CD from pruning the child, and takes the child along with its parent.
+/// The owner reference keeps Argo CD from pruning the child, and has it garbage-collected with its parent.
 pub async fn create_child(client: &Client, child: &Queue, parent: &Queue) -> kube::Result<Queue> {
     let mut child = child.clone();
     child.metadata.owner_references = Some(vec![OwnerReference {
@@ -70,11 +71,12 @@ pub async fn create_child(client: &Client, child: &Queue, parent: &Queue) -> kub
     Ok(created)
 }
 
-/// Only the very object that the plan saw is deleted.
-pub async fn delete_child(client: &Client, child: &Queue) -> kube::Result<()> {
+/// Only the very object that the plan saw is deleted. It is returned if a finalizer keeps it.
+pub async fn delete_child(client: &Client, child: &Queue) -> kube::Result<Option<Queue>> {
     let ObjectMeta { uid, resource_version, .. } = child.metadata.clone();
     let parameters = DeleteParams::default().preconditions(Preconditions { uid, resource_version });
-    Api::<Stored<Queue>>::all(client.clone()).delete(child.name(), &parameters).await.map(drop)
+    let answer = Api::<Stored<Queue>>::all(client.clone()).delete(child.name(), &parameters).await?;
+    Ok(answer.left().map(|Stored(child)| child).filter(|child| child.metadata.deletion_timestamp.is_some()))
 }
 
 #[cfg(test)]

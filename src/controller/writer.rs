@@ -1,253 +1,241 @@
-//! Sends the backlog to the API server, a few writes at a time.
+//! Sends what the write queue hands out to the API server.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
+use jiff::Timestamp;
 use kube::Client;
 use kube::core::ObjectMeta;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
-use super::backlog::{Backlog, Write};
 use super::cache::Cache;
 use super::events::Events;
+use super::jobs::{self, JobMemory, Request, Target, Wanted};
 use super::metrics::Metrics;
-use super::pacing::Backoff;
 use super::requests;
 use super::watches::{AnyUpdate, Update};
-use crate::api::{Kind, Queue, SubCluster};
-use crate::backend::{Leadership, describe};
-use crate::status::Change;
-
-/// More at once only queue up inside the API server.
-const MAX_IN_FLIGHT: usize = 8;
-/// Writes that nobody waits for take fewer places, so that they do not slow everyone's requests.
-const MAX_IN_BACKGROUND: usize = 4;
-/// They also give way to an edited object's write until it ends, but for no longer than this.
-const RIGHT_OF_WAY: Duration = Duration::from_millis(100);
-/// Figures that only follow load are written at most once in this time.
-const LOAD_SPACING: Duration = Duration::from_millis(20);
-const TIMEOUT: Duration = Duration::from_secs(10);
+use super::write_queue::{Job, Outcome, WriteQueue};
+use crate::api::{Kind, Queue, QueueStatus, SubCluster};
+use crate::backend::Leadership;
+use crate::backend::kubernetes::request::{RequestError, answer};
+use crate::status::{self, Clock};
 
 pub struct Writer {
-    pub backlog: Backlog,
+    queue: WriteQueue<Target>,
+    wanted: Wanted,
+    memory: JobMemory,
+    /// A change that no pass has seen may have made a deletion wrong.
+    may_delete: bool,
+    /// By name, why the API server does not create an auto-created Queue.
+    refused_children: BTreeMap<String, String>,
     client: Client,
     leadership: Leadership,
     events: Events,
     metrics: Arc<Metrics>,
     /// Tasks, so that they go on during a pass.
-    in_flight: JoinSet<Outcome>,
-    /// The objects of the writes in flight.
-    busy: Vec<Key>,
-    /// Those of them that gain an error. No edit is answered before they have.
-    breaking: Vec<Key>,
-    paused_until: Instant,
-    next_load_write: Instant,
-    /// The edited object that last had right of way, and until when. Later edits do not prolong it.
-    last_edit: Option<(Key, Instant)>,
-    backoff: Backoff,
+    in_flight: JoinSet<Attempt>,
 }
 
-/// An object's UID; or its name, until it has one.
-type Key = String;
-
-fn key(metadata: &ObjectMeta) -> &str {
-    metadata.uid.as_deref().or(metadata.name.as_deref()).unwrap_or_default()
-}
-
-struct Outcome {
-    key: Key,
+struct Attempt {
+    key: String,
     name: String,
     verb: &'static str,
-    result: Result<AnyUpdate, Failure>,
+    result: Result<AnyUpdate, RequestError>,
 }
 
-struct Failure {
-    /// The HTTP status, if the server answered.
-    code: Option<u16>,
-    cause: String,
+pub enum Finished {
+    Wrote(AnyUpdate),
+    /// The next plan has something new to say of it.
+    ChildRefused,
+    Failed,
 }
 
 impl Writer {
     pub fn new(client: Client, leadership: Leadership, events: Events, metrics: Arc<Metrics>) -> Self {
         Self {
-            backlog: Backlog::default(),
+            queue: WriteQueue::new(),
+            wanted: Wanted::default(),
+            memory: JobMemory::default(),
+            may_delete: false,
+            refused_children: BTreeMap::new(),
             client,
             leadership,
             events,
             metrics,
             in_flight: JoinSet::new(),
-            busy: Vec::new(),
-            breaking: Vec::new(),
-            paused_until: Instant::now(),
-            next_load_write: Instant::now(),
-            last_edit: None,
-            backoff: Backoff::new(Duration::from_millis(50), Duration::from_secs(5)),
         }
     }
 
-    /// Writes that wait or are in flight.
+    /// Writes that wait, back off or are in flight.
     pub fn outstanding(&self) -> usize {
-        self.backlog.len() + self.busy.len()
+        self.queue.len()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.queue.is_idle()
     }
 
     pub fn is_writing(&self, metadata: &ObjectMeta) -> bool {
-        self.busy.iter().any(|busy| busy == key(metadata) || Some(busy) == metadata.name.as_ref())
+        metadata.uid.iter().chain(&metadata.name).any(|key| self.queue.is_in_flight(key))
     }
 
-    /// When what holds a write back ends: a pause, the rate limit, or a right of way.
-    pub fn resumes_at(&self) -> Option<Instant> {
-        let now = Instant::now();
-        let held = [self.paused_until, self.next_load_write].into_iter().chain(self.right_of_way(now));
-        held.filter(|&at| at > now).min().filter(|_| self.backlog.len() > 0)
+    pub fn refused_children(&self) -> &BTreeMap<String, String> {
+        &self.refused_children
     }
 
-    /// When the one that is in force ends.
-    fn right_of_way(&self, now: Instant) -> Option<Instant> {
-        let (key, until) = self.last_edit.as_ref()?;
-        (now < *until && self.busy.contains(key)).then_some(*until)
+    /// Returns when a `Reconciling` error becomes `Stalled`.
+    pub fn replace(&mut self, wanted: Wanted) -> Option<Timestamp> {
+        let jobs = jobs::find(&wanted, &self.memory, Instant::now());
+        self.queue.replace(jobs.list);
+        self.wanted = wanted;
+        self.memory = jobs.memory;
+        self.may_delete = true;
+        self.refused_children.retain(|name, _| self.queue.failures(name) > 0);
+        jobs.next_stall
     }
 
-    /// The least urgent write that may start now.
-    fn least_allowed(&self, now: Instant) -> Change {
-        if !self.breaking.is_empty() {
-            Change::Broken
-        } else if self.busy.len() >= MAX_IN_BACKGROUND || self.right_of_way(now).is_some() {
-            Change::Edited
-        } else if now < self.next_load_write {
-            Change::Figures
-        } else {
-            Change::Jitter
-        }
+    /// Until the next plan.
+    pub fn postpone_deletions(&mut self) {
+        self.may_delete = false;
     }
 
     /// Forgets the writes in flight. Their answers could be older than the list that follows a failed watch.
     pub fn abandon(&mut self) {
         self.in_flight = JoinSet::new();
-        self.busy.clear();
-        self.breaking.clear();
+        self.queue.clear();
     }
 
-    /// Starts as many writes as are allowed now.
-    pub fn dispatch(&mut self, queues: &Cache<Queue>, sub_clusters: &Cache<SubCluster>) {
+    /// Starts as many writes as are allowed now, and returns when to try again.
+    pub fn dispatch(&mut self, queues: &Cache<Queue>, sub_clusters: &Cache<SubCluster>) -> Option<Instant> {
         let now = Instant::now();
-        while self.busy.len() < MAX_IN_FLIGHT && now >= self.paused_until && self.leadership.is_valid() {
-            let (least, busy) = (self.least_allowed(now), &self.busy);
-            let is_free = |metadata: &ObjectMeta| !busy.iter().any(|busy| busy == key(metadata));
-            let Some((write, change)) = self.backlog.take(least, is_free) else { return };
-            let position = self.busy.len();
-            self.start(write, queues, sub_clusters);
-            let Some(key) = self.busy.get(position) else { continue };
-            if change <= Change::Load {
-                self.next_load_write = now + LOAD_SPACING;
-            } else if change == Change::Broken {
-                self.breaking.push(key.clone());
-            } else if change == Change::Edited && self.right_of_way(now).is_none() {
-                self.last_edit = Some((key.clone(), now + RIGHT_OF_WAY));
+        while self.leadership.is_valid() {
+            let Some(Job { key, target, .. }) = self.queue.next(now) else { return self.queue.wake_at(now) };
+            if self.start(self.wanted.request(target), queues, sub_clusters).is_none() {
+                self.queue.finished(&key, Outcome::Needless, now);
             }
         }
+        None
     }
 
-    /// Unless the cache shows that it is no longer needed.
-    fn start(&mut self, write: Write, queues: &Cache<Queue>, sub_clusters: &Cache<SubCluster>) {
-        let (client, events) = (self.client.clone(), self.events.clone());
-        match write {
-            Write::Queue(planned, status) => self.put(queues, &planned, *status, AnyUpdate::Queue),
-            Write::SubCluster(planned, status) => {
-                self.put(sub_clusters, &planned, *status, AnyUpdate::SubCluster)
+    /// `None` if the cache shows that it is no longer needed.
+    fn start(
+        &mut self,
+        request: Request,
+        queues: &Cache<Queue>,
+        sub_clusters: &Cache<SubCluster>,
+    ) -> Option<()> {
+        let client = self.client.clone();
+        let events = self.events.clone();
+        match request {
+            Request::QueueStatus(planned, status) => {
+                let current = current(queues, &planned, &status)?;
+                self.send("status", &planned.metadata, async move {
+                    let written = put_queue_status(&client, &current, *status).await?;
+                    events.transitions(&*current, &written);
+                    Ok(AnyUpdate::Queue(Update::Applied(Arc::new(written))))
+                });
             }
-            Write::Create { child, .. } if queues.get(child.name()).is_some() => {}
-            Write::Create { child, parent } => self.send("create", &child.metadata.clone(), async move {
-                let created = requests::create_child(&client, &child, &parent).await?;
+            Request::SubClusterStatus(planned, status) => {
+                let current = current(sub_clusters, &planned, &status)?;
+                self.send("status", &planned.metadata, async move {
+                    let written = answer(requests::put_status(&client, &*current, *status)).await?;
+                    events.transitions(&*current, &written);
+                    Ok(AnyUpdate::SubCluster(Update::Applied(Arc::new(written))))
+                });
+            }
+            Request::Create { child, .. } if queues.get(child.name()).is_some() => return None,
+            Request::Create { child, parent } => self.send("create", &child.metadata.clone(), async move {
+                let created = answer(requests::create_child(&client, &child, &parent)).await?;
                 events.note(&*parent, "ChildCreated", format!("Created the child {:?}.", created.name()));
                 Ok(AnyUpdate::Queue(Update::Applied(Arc::new(created))))
             }),
-            Write::Delete(child) if queues.get(child.name()).is_none() => {}
-            Write::Delete(child) => self.send("delete", &child.metadata.clone(), async move {
-                requests::delete_child(&client, &child).await?;
-                events.note(
-                    &*child,
-                    "ChildDeleted",
-                    "Its source is gone and it has no load, or a declared Queue has its path.".to_owned(),
-                );
-                Ok(AnyUpdate::Queue(Update::Deleted(child)))
-            }),
+            Request::Delete(planned) => {
+                let is_planned = |child: &&Arc<Queue>| child.metadata.uid == planned.metadata.uid;
+                let child =
+                    Arc::clone(queues.get(planned.name()).filter(is_planned).filter(|_| self.may_delete)?);
+                self.send("delete", &planned.metadata, async move {
+                    let terminating = answer(requests::delete_child(&client, &child)).await?;
+                    let note = "Its source is gone and it has no load, or a declared Queue has its path.";
+                    events.note(&*child, "ChildDeleted", note.to_owned());
+                    Ok(AnyUpdate::Queue(
+                        terminating.map_or(Update::Deleted(child), |it| Update::Applied(Arc::new(it))),
+                    ))
+                });
+            }
         }
-    }
-
-    /// An earlier write of ours may have landed since the plan was made, so the cache has the version to use.
-    fn put<K: Kind>(
-        &mut self,
-        cache: &Cache<K>,
-        planned: &K,
-        status: K::Status,
-        wrap: fn(Update<K>) -> AnyUpdate,
-    ) {
-        let is_planned = |current: &&Arc<K>| {
-            (&current.meta().uid, current.meta().generation)
-                == (&planned.meta().uid, planned.meta().generation)
-        };
-        let current =
-            cache.get(planned.name()).filter(is_planned).filter(|current| current.status() != Some(&status));
-        let Some(current) = current.cloned() else { return };
-        let (client, events) = (self.client.clone(), self.events.clone());
-        self.send("status", planned.meta(), async move {
-            let written = requests::put_status(&client, &*current, status).await?;
-            events.transitions(&*current, &written);
-            Ok(wrap(Update::Applied(Arc::new(written))))
-        });
+        Some(())
     }
 
     fn send(
         &mut self,
         verb: &'static str,
         metadata: &ObjectMeta,
-        request: impl Future<Output = kube::Result<AnyUpdate>> + Send + 'static,
+        request: impl Future<Output = Result<AnyUpdate, RequestError>> + Send + 'static,
     ) {
-        let (key, name, leadership) =
-            (key(metadata).to_owned(), metadata.name.clone().unwrap_or_default(), self.leadership.clone());
-        self.busy.push(key.clone());
+        let key = jobs::key(metadata).to_owned();
+        let name = metadata.name.clone().unwrap_or_default();
+        let leadership = self.leadership.clone();
         let attempt = async move {
-            let failure = |cause: String| Failure { code: None, cause };
-            leadership.check().map_err(|error| failure(error.to_string()))?;
-            let answer = tokio::time::timeout(TIMEOUT, request)
-                .await
-                .map_err(|_| failure("no answer in time".to_owned()))?;
-            answer.map_err(|error| Failure {
-                code: if let kube::Error::Api(status) = &error { Some(status.code) } else { None },
-                cause: describe(&error),
-            })
+            leadership.check().map_err(RequestError::unanswered)?;
+            request.await
         };
-        self.in_flight.spawn(async move { Outcome { key, name, verb, result: attempt.await } });
+        self.in_flight.spawn(async move { Attempt { key, name, verb, result: attempt.await } });
     }
 
-    /// The next write to end: what it did to the cluster, or `None` if it failed. The next pass makes up for that.
-    pub async fn finished(&mut self) -> Option<AnyUpdate> {
+    /// The next write to end.
+    pub async fn finished(&mut self) -> Finished {
         let Some(ended) = self.in_flight.join_next().await else { return std::future::pending().await };
         // No task is cancelled while it is in the set.
-        let Outcome { key, name, verb, result } =
+        let Attempt { key, name, verb, result } =
             ended.unwrap_or_else(|bug| std::panic::resume_unwind(bug.into_panic()));
-        self.busy.retain(|busy| *busy != key);
-        self.breaking.retain(|breaking| *breaking != key);
-        let Failure { code, cause } = match result {
+        let error = match result {
             Ok(update) => {
                 tracing::debug!(name, verb, "wrote");
                 self.metrics.count_write(verb);
-                self.backoff.reset();
-                return Some(update);
+                self.queue.finished(&key, Outcome::Done, Instant::now());
+                return Finished::Wrote(update);
             }
-            Err(failure) => failure,
+            Err(error) => error,
         };
-        self.metrics.count_error(verb, code);
-        if matches!(code, Some(404 | 409)) {
-            tracing::debug!(name, verb, cause, "the object changed before our write");
+        self.metrics.count_error(verb, error.code);
+        let is_race = matches!(error.code, Some(404 | 409));
+        if is_race {
+            tracing::debug!(name, verb, %error, "the object changed before our write");
         } else {
-            tracing::warn!(name, verb, cause, "a write failed, and will be tried again");
+            tracing::warn!(name, verb, cause = error.cause, "a write failed, and will be tried again");
         }
-        // One object that the server refuses must not slow the others. Anything else concerns them all.
-        if !matches!(code, Some(400 | 404 | 409 | 413 | 422)) && self.paused_until <= Instant::now() {
-            self.paused_until = Instant::now() + self.backoff.next();
+        let outcome =
+            if error.concerns_every_request() { Outcome::ServerUnavailable } else { Outcome::Refused };
+        self.queue.finished(&key, outcome, Instant::now());
+        let is_refused_child = verb == "create" && !is_race && self.queue.failures(&key) > 1;
+        if is_refused_child && !self.refused_children.contains_key(&name) {
+            self.refused_children.insert(name, error.cause);
+            return Finished::ChildRefused;
         }
-        None
+        Finished::Failed
+    }
+}
+
+/// The object to write to, unless it has changed or has that status. An earlier write of ours may have landed since
+/// the plan was made, so the cache has the version to use.
+fn current<K: Kind>(cache: &Cache<K>, planned: &K, status: &K::Status) -> Option<Arc<K>> {
+    let current = cache.get(planned.name())?;
+    let is_planned =
+        current.meta().uid == planned.meta().uid && current.meta().generation == planned.meta().generation;
+    (is_planned && current.status() != Some(status)).then(|| Arc::clone(current))
+}
+
+async fn put_queue_status(
+    client: &Client,
+    queue: &Queue,
+    status: QueueStatus,
+) -> Result<Queue, RequestError> {
+    let fallback = status::too_large(queue, &status, Clock::live(Timestamp::now()));
+    match answer(requests::put_status(client, queue, status)).await {
+        Err(error) if error.is_too_large() && queue.status.as_ref() != Some(&fallback) => {
+            answer(requests::put_status(client, queue, fallback)).await
+        }
+        outcome => outcome,
     }
 }

@@ -31,6 +31,10 @@ impl StoredChild<'_> {
     pub fn is_on_demand(&self) -> bool {
         is_on_demand(self.object)
     }
+
+    pub fn is_terminating(&self) -> bool {
+        self.object.metadata.deletion_timestamp.is_some()
+    }
 }
 
 /// Whether load created the queue.

@@ -1,73 +1,104 @@
 //! The global view: load summed from the leaves up, and across sub-clusters.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 
-use super::{Finding, NodeId, Partition, Table, Tree};
+use super::{Finding, NodeId, Supply, Table, Tree};
 use crate::api::{Load, Reason};
-use crate::units::{MAX_AMOUNT, Resources};
+use crate::units::{MAX_AMOUNT, ResourceName};
 
-pub fn sum(tree: &mut Tree) {
+/// One partition's load.
+pub struct Usage {
+    /// Whether each queue's subtree has load here.
+    pub busy: Vec<bool>,
+    pub total: Demand,
+    /// One for each of [`Supply::sub_partitions`].
+    pub sub_partitions: Vec<Demand>,
+    pub active_users: BTreeMap<NodeId, u32>,
+}
+
+#[derive(Default)]
+pub struct Demand {
+    pub used: Table,
+    pub pending: Table,
+}
+
+pub fn sum(tree: &Tree, supplies: &[Supply]) -> Vec<Usage> {
+    let mut usages: Vec<Usage> = supplies.iter().map(|supply| Usage::idle(tree, supply)).collect();
     if tree.sub_clusters.iter().all(|sub_cluster| sub_cluster.load().is_empty()) {
-        return;
+        return usages;
     }
-    let mut partitions = std::mem::take(&mut tree.partitions);
     let by_path: HashMap<&str, NodeId> =
         tree.nodes.iter().enumerate().map(|(id, node)| (node.path.as_str(), id)).collect();
-    let mut strays = Vec::new();
     for (index, sub_cluster) in tree.sub_clusters.iter().enumerate() {
         for load in sub_cluster.load().iter().filter(|load| !load.is_idle()) {
             let node = by_path.get(load.queue.as_str()).copied().unwrap_or_else(|| tree.nearest(&load.queue));
-            let partition = partitions.iter_mut().find(|partition| partition.name == load.partition());
-            if partition.and_then(|partition| record(partition, index, node, load)).is_none() {
-                strays.push((index, load.partition().to_owned()));
+            if let Some(partition) = supplies.iter().position(|supply| supply.name == load.partition()) {
+                usages[partition].record(&supplies[partition], index, node, load);
             }
         }
     }
 
     let parents = tree.parents();
-    for partition in &mut partitions {
-        let sub_partitions = partition
-            .sub_partitions
-            .iter_mut()
-            .flat_map(|sub_partition| [&mut sub_partition.used, &mut sub_partition.pending]);
-        sub_partitions
-            .chain([&mut partition.used, &mut partition.pending])
-            .for_each(|table| table.sum_upwards(&parents));
+    for usage in &mut usages {
+        for demand in usage.sub_partitions.iter_mut().chain([&mut usage.total]) {
+            demand.used.sum_upwards(&parents);
+            demand.pending.sum_upwards(&parents);
+        }
         for node in (1..parents.len()).rev() {
-            partition.busy[parents[node]] |= partition.busy[node];
+            usage.busy[parents[node]] |= usage.busy[node];
         }
     }
-    tree.partitions = partitions;
+    usages
+}
 
-    strays.dedup_by_key(|(sub_cluster, _)| *sub_cluster);
-    for (sub_cluster, partition) in strays {
+impl Usage {
+    fn idle(tree: &Tree, supply: &Supply) -> Self {
+        Self {
+            busy: vec![false; tree.nodes.len()],
+            total: Demand::default(),
+            sub_partitions: supply.sub_partitions.iter().map(|_| Demand::default()).collect(),
+            active_users: BTreeMap::new(),
+        }
+    }
+
+    /// Load in a partition that its sub-cluster lacks counts nowhere.
+    fn record(&mut self, supply: &Supply, sub_cluster: usize, node: NodeId, load: &Load) {
+        let Some(position) = supply.sub_partitions.iter().position(|it| it.sub_cluster == sub_cluster) else {
+            return;
+        };
+        for demand in [&mut self.sub_partitions[position], &mut self.total] {
+            demand.add(self.busy.len(), &supply.resources, node, load);
+        }
+        self.busy[node] = true;
+        if let Some(users) = load.active_users.filter(|&users| users > 0) {
+            let total = self.active_users.entry(node).or_default();
+            *total = total.saturating_add(users);
+        }
+    }
+}
+
+impl Demand {
+    /// Resources that the partition does not count are passed over.
+    fn add(&mut self, nodes: usize, resources: &[ResourceName], node: NodeId, load: &Load) {
+        for (table, amounts) in [(&mut self.used, &load.used), (&mut self.pending, &load.pending)] {
+            table.allocate(nodes, resources.len());
+            for (index, name) in resources.iter().enumerate() {
+                table.add(node, index, amounts.get(name).min(MAX_AMOUNT));
+            }
+        }
+    }
+}
+
+pub fn report_strays(tree: &mut Tree) {
+    for sub_cluster in &mut tree.sub_clusters {
+        let is_stray = |load: &&Load| !sub_cluster.capacity.contains_key(load.partition()) && !load.is_idle();
+        let Some(partition) = sub_cluster.load().iter().find(is_stray).map(Load::partition) else { continue };
         let message = format!(
             "It has load in the partition {partition:?}, which it lacks, so that load counts nowhere. Add the partition \
              to spec.partitions, or correct the load."
         );
-        tree.sub_clusters[sub_cluster].findings.push(Finding { reason: Reason::UnknownPartition, message });
+        Finding::add_to(&mut sub_cluster.findings, Reason::UnknownPartition, || message);
     }
-}
-
-/// Resources that the partition does not count are passed over. `None` if the member lacks the partition.
-fn record(partition: &mut Partition, sub_cluster: usize, node: NodeId, load: &Load) -> Option<()> {
-    let sub_partition =
-        partition.sub_partitions.iter_mut().find(|sub_partition| sub_partition.sub_cluster == sub_cluster)?;
-    let (nodes, resources) = (partition.busy.len(), &partition.resources);
-    let add = |table: &mut Table, amounts: &Resources| {
-        table.allocate(nodes, resources.len());
-        for (index, name) in resources.iter().enumerate() {
-            table.add(node, index, amounts.get(name).min(MAX_AMOUNT));
-        }
-    };
-    add(&mut sub_partition.used, &load.used);
-    add(&mut sub_partition.pending, &load.pending);
-    add(&mut partition.used, &load.used);
-    add(&mut partition.pending, &load.pending);
-    partition.busy[node] = true;
-    if let Some(users) = load.active_users.filter(|&users| users > 0) {
-        let total = partition.active_users.entry(node).or_default();
-        *total = total.saturating_add(users);
-    }
-    Some(())
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::placeholders::Missing;
 use super::{Finding, NodeId};
 use crate::api::{
     AutoCreate, Kind, Queue, Reason, RoutingPolicy, SchedulingPolicy, Settings, State, last_segment,
@@ -27,10 +28,22 @@ pub struct Node {
     pub choices_from: Option<NodeId>,
     /// At most one for each reason, the gravest first.
     pub findings: Vec<Finding>,
+    /// Set where it holds a share for a Queue that cannot show it. Its object is then not one of the cluster's.
+    pub stand_in: Option<StandIn>,
+    /// Whether its slices would make its status too large.
+    pub has_too_many_slices: bool,
     /// Whether its spec has `autoCreate`. Most steps ask, and the object lies far off in memory.
     has_auto_create: bool,
     /// The same for settings that name a partition, a resource or a sub-cluster.
     has_names: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StandIn {
+    /// The placeholder of a parent that is deleted or unreadable.
+    ForMissing(Missing),
+    /// An auto-created queue that is created again once its namesake has gone.
+    ForTerminating,
 }
 
 #[derive(Debug)]
@@ -90,6 +103,8 @@ impl Node {
             routing_policy: RoutingPolicy::default(),
             choices_from: None,
             findings: Vec::new(),
+            stand_in: None,
+            has_too_many_slices: false,
         }
     }
 
@@ -128,15 +143,29 @@ impl Node {
         self.has_names || self.has_auto_create || self.auto.is_some()
     }
 
-    /// A queue that may get auto-created children is no leaf, even while it has none.
+    /// A queue that may get auto-created children is no leaf, even while it has none. Nor is a placeholder.
     pub fn is_leaf(&self) -> bool {
-        self.children.is_empty() && self.auto_create().is_none()
+        self.children.is_empty() && self.auto_create().is_none() && self.missing().is_none()
     }
 
-    /// Keeps the first message for each reason, so that a status stays small.
-    pub(super) fn report(&mut self, reason: Reason, message: impl FnOnce() -> String) {
-        if let Err(index) = self.findings.binary_search_by_key(&reason, |finding| finding.reason) {
-            self.findings.insert(index, Finding { reason, message: message() });
+    /// Set on a placeholder.
+    pub fn missing(&self) -> Option<Missing> {
+        match self.stand_in {
+            Some(StandIn::ForMissing(missing)) => Some(missing),
+            Some(StandIn::ForTerminating) | None => None,
         }
+    }
+
+    /// Whether it is auto-created, and has no object yet.
+    pub fn is_to_be_created(&self) -> bool {
+        self.auto.is_some() && self.stand_in.is_none() && self.object.metadata.uid.is_none()
+    }
+
+    pub fn has(&self, reason: Reason) -> bool {
+        self.findings.iter().any(|finding| finding.reason == reason)
+    }
+
+    pub(super) fn report(&mut self, reason: Reason, message: impl FnOnce() -> String) {
+        Finding::add_to(&mut self.findings, reason, message);
     }
 }

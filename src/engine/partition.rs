@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{NodeId, TemplateKind, Tree};
-use crate::api::{DEFAULT_PARTITION, MAX_PARTITIONS};
+use super::slices::Slices;
+use super::{Guarantees, NodeId, Supply, Tree, Usage};
+use crate::api::DEFAULT_PARTITION;
 use crate::units::{Percent, ResourceName, Resources};
 
 /// An amount for each queue and resource. Resources are numbered as in [`Partition::resources`].
@@ -58,7 +59,7 @@ impl Table {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Partition {
     pub name: String,
     /// Those that some sub-cluster lists here, ordered by name.
@@ -85,7 +86,7 @@ pub struct Partition {
 }
 
 /// One sub-cluster's part of a partition.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct SubClusterPartition {
     /// A position in [`Tree::sub_clusters`].
     pub sub_cluster: usize,
@@ -106,6 +107,41 @@ pub struct NextChild {
 impl Partition {
     /// The fraction that stands for all of the partition.
     pub const WHOLE: u64 = 1_000_000_000_000;
+
+    pub(super) fn new(
+        supply: Supply,
+        usage: Usage,
+        guarantees: Guarantees,
+        fair_share: Table,
+        slices: Vec<Slices>,
+    ) -> Self {
+        let parts = supply.sub_partitions.into_iter().zip(usage.sub_partitions).zip(slices);
+        let sub_partitions = parts.map(|((supply, demand), slices)| SubClusterPartition {
+            sub_cluster: supply.sub_cluster,
+            capacity: supply.capacity,
+            guaranteed: slices.guaranteed,
+            max: slices.max,
+            used: demand.used,
+            pending: demand.pending,
+        });
+        Self {
+            name: supply.name,
+            resources: supply.resources,
+            capacity: supply.capacity,
+            guaranteed: guarantees.guaranteed,
+            max: guarantees.max,
+            fractions: guarantees.fractions,
+            left_out: guarantees.left_out,
+            next_child: guarantees.next_child,
+            max_am_share: guarantees.max_am_share,
+            busy: usage.busy,
+            used: usage.total.used,
+            pending: usage.total.pending,
+            fair_share,
+            active_users: usage.active_users,
+            sub_partitions: sub_partitions.collect(),
+        }
+    }
 
     pub fn is_default(&self) -> bool {
         self.name == DEFAULT_PARTITION
@@ -151,50 +187,9 @@ impl Partition {
     }
 }
 
-/// Gives the tree its partitions, each with its resources, capacity and sites.
-pub(super) fn create(tree: &mut Tree) {
-    let mut names: BTreeSet<&str> = tree
-        .sub_clusters
-        .iter()
-        .flat_map(|sub_cluster| sub_cluster.capacity.keys().map(String::as_str))
-        .collect();
-    if tree.sub_clusters.iter().all(|sub_cluster| sub_cluster.capacity.values().all(Resources::is_zero)) {
-        // Percentages can be read before there is capacity, so the specs name the partitions.
-        for node in tree.nodes.iter().filter(|node| node.auto.is_none()) {
-            let templates = TemplateKind::ALL.map(|kind| kind.resolve(node.auto_create()).1);
-            let settings = templates.into_iter().chain([node.settings()]);
-            names.extend(settings.flat_map(|settings| settings.partitions.keys().map(String::as_str)));
-        }
-    }
-    names.remove(DEFAULT_PARTITION);
-    let names = std::iter::once(DEFAULT_PARTITION).chain(names).take(MAX_PARTITIONS);
-    tree.partitions = names.map(|name| empty_partition(tree, name)).collect();
-}
-
-fn empty_partition(tree: &Tree, name: &str) -> Partition {
-    let mut total = Resources::default();
-    tree.sub_clusters
-        .iter()
-        .filter_map(|sub_cluster| sub_cluster.capacity.get(name))
-        .for_each(|capacity| total.add(capacity));
-    let sub_partitions = tree.sub_clusters.iter().enumerate().filter_map(|(index, sub_cluster)| {
-        let capacity = sub_cluster.capacity.get(name)?;
-        let capacity = total.names().map(|resource| capacity.get(resource)).collect();
-        Some(SubClusterPartition { sub_cluster: index, capacity, ..SubClusterPartition::default() })
-    });
-    Partition {
-        name: name.to_owned(),
-        resources: total.names().cloned().collect(),
-        capacity: total.iter().map(|(_, amount)| amount).collect(),
-        busy: vec![false; tree.nodes.len()],
-        sub_partitions: sub_partitions.collect(),
-        ..Partition::default()
-    }
-}
-
-impl Tree {
-    /// Each node's parent, with the root as its own.
-    pub(super) fn parents(&self) -> Vec<NodeId> {
-        self.nodes.iter().map(|node| node.parent.unwrap_or(super::ROOT)).collect()
+impl SubClusterPartition {
+    /// Whether a queue has any figure here.
+    pub fn has_slice(&self, node: NodeId) -> bool {
+        [&self.guaranteed, &self.max, &self.used, &self.pending].iter().any(|table| !table.is_zero(node))
     }
 }

@@ -5,40 +5,48 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Node, Partition, TreeSubCluster};
-use crate::api::{Kind, Queue, Reason, SubCluster, SubClusterChoice, closest_spelling};
+use super::{Finding, Node, Partition, TreeSubCluster};
+use crate::api::{Kind, Queue, SubCluster, SubClusterChoice, closest_spelling};
 use crate::units::Resources;
 
 #[derive(Debug, Default)]
 pub struct Plan {
     /// Ordered by the root object's name.
     pub trees: Vec<Tree>,
-    pub detached: Vec<Detached<Queue>>,
-    pub detached_sub_clusters: Vec<Detached<SubCluster>>,
+    pub detached: Vec<DetachedQueue>,
+    pub detached_sub_clusters: Vec<DetachedSubCluster>,
     /// Auto-created queues that are to be deleted.
     pub obsolete: Vec<Arc<Queue>>,
+    /// When a warning is due to come or go.
+    pub recheck_at: Option<Timestamp>,
     pub now: Timestamp,
 }
 
-/// An object that is in no tree, and why.
+/// A Queue that is in no tree, and why.
 #[derive(Debug)]
-pub struct Detached<K> {
-    pub object: Arc<K>,
+pub struct DetachedQueue {
+    pub object: Arc<Queue>,
     pub finding: Finding,
+    pub warning: Option<Finding>,
 }
 
-/// An error or a warning. Its message names the objects, the values and the way out.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
-    pub reason: Reason,
-    pub message: String,
-}
-
-impl Finding {
-    pub(super) fn unreadable(cause: &str) -> Self {
-        let message = format!("The stored spec cannot be decoded: {cause}. Apply a valid one.");
-        Self { reason: Reason::Unreadable, message }
+impl DetachedQueue {
+    pub(super) fn new(object: &Arc<Queue>, finding: Finding) -> Self {
+        Self { object: Arc::clone(object), finding, warning: None }
     }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> + Clone {
+        std::iter::once(&self.finding).chain(&self.warning)
+    }
+}
+
+/// A SubCluster that adds nothing to any tree, and why.
+#[derive(Debug)]
+pub struct DetachedSubCluster {
+    pub object: Arc<SubCluster>,
+    pub finding: Finding,
+    /// As in [`TreeSubCluster::overlaps`].
+    pub overlaps: Vec<String>,
 }
 
 /// A position in [`Tree::nodes`].
@@ -56,7 +64,7 @@ pub struct Tree {
     pub partitions: Vec<Partition>,
     /// Parents whose families must not be enforced now, each with the cause.
     pub held: BTreeMap<NodeId, String>,
-    /// When the next idle on-demand child expires.
+    /// When the next idle on-demand child, or placeholder, expires.
     pub next_expiry: Option<Timestamp>,
 }
 
@@ -100,6 +108,11 @@ impl Tree {
         })
     }
 
+    /// Each node's parent, with the root as its own.
+    pub(super) fn parents(&self) -> Vec<NodeId> {
+        self.nodes.iter().map(|node| node.parent.unwrap_or(ROOT)).collect()
+    }
+
     pub fn partition(&self, name: &str) -> Option<&Partition> {
         self.partitions.iter().find(|partition| partition.name == name)
     }
@@ -136,11 +149,6 @@ impl Tree {
 }
 
 impl Plan {
-    /// The tree that a SubCluster serves, and its position among the members.
-    pub fn sub_cluster(&self, name: &str) -> Option<(&Tree, usize)> {
-        self.trees.iter().find_map(|tree| Some((tree, tree.sub_cluster(name)?)))
-    }
-
     /// Every attached queue.
     pub fn nodes(&self) -> impl Iterator<Item = (&Tree, NodeId)> {
         self.trees.iter().flat_map(|tree| (0..tree.nodes.len()).map(move |node| (tree, node)))
@@ -148,25 +156,31 @@ impl Plan {
 
     /// The attached queue with this object name or path. The error is a message for the user.
     pub fn locate(&self, queue: &str) -> Result<(&Tree, NodeId), String> {
-        if let Some(found) = self.nodes().find(|(tree, node)| tree.nodes[*node].name() == queue) {
+        let present = || self.nodes().filter(|(tree, node)| tree.nodes[*node].missing().is_none());
+        if let Some(found) = present().find(|(tree, node)| tree.nodes[*node].name() == queue) {
             return Ok(found);
         }
-        let by_path: Vec<_> = self.trees.iter().filter_map(|tree| Some((tree, tree.find(queue)?))).collect();
-        let is_asked = |other: &&Detached<Queue>| {
+        self.locate_by_path(queue)?.ok_or_else(|| {
+            let known = present().flat_map(|(tree, node)| [&tree.nodes[node].path, tree.nodes[node].name()]);
+            let hint = closest_spelling(queue, known).map(|name| format!("; did you mean {name:?}?"));
+            format!("no Queue has the name or path {queue:?}{}", hint.unwrap_or_default())
+        })
+    }
+
+    /// The error says that the path is ambiguous, or that a Queue with this name or path is detached.
+    pub fn locate_by_path(&self, queue: &str) -> Result<Option<(&Tree, NodeId)>, String> {
+        let by_path = self.trees.iter().filter_map(|tree| Some((tree, tree.find(queue)?)));
+        let by_path: Vec<_> = by_path.filter(|(tree, node)| tree.nodes[*node].missing().is_none()).collect();
+        let is_asked = |other: &&DetachedQueue| {
             other.object.name() == queue || other.object.stored_path() == Some(queue)
         };
-        match (by_path.as_slice(), self.detached.iter().find(is_asked)) {
-            ([found], _) => Ok(*found),
-            ([], Some(detached)) => {
-                Err(format!("Queue {queue:?} is in no tree: {}", detached.finding.message))
-            }
-            ([], None) => {
-                let known =
-                    self.nodes().flat_map(|(tree, node)| [&tree.nodes[node].path, tree.nodes[node].name()]);
-                let hint = closest_spelling(queue, known).map(|name| format!("; did you mean {name:?}?"));
-                Err(format!("no Queue has the name or path {queue:?}{}", hint.unwrap_or_default()))
-            }
-            (several, _) => {
+        match by_path.as_slice() {
+            [found] => Ok(Some(*found)),
+            [] => match self.detached.iter().find(is_asked) {
+                Some(detached) => Err(format!("Queue {queue:?} is in no tree: {}", detached.finding.message)),
+                None => Ok(None),
+            },
+            several => {
                 let names: Vec<&str> = several.iter().map(|(tree, node)| tree.nodes[*node].name()).collect();
                 Err(format!(
                     "several trees have the path {queue:?}; use an object's name: {}",
@@ -186,9 +200,12 @@ impl Plan {
         attached
             .flat_map(|(kind, name, findings)| findings.iter().map(move |finding| (kind, name, finding)))
             .chain(self.detached_findings())
+            .chain(
+                self.detached.iter().filter_map(|it| Some(("Queue", it.object.name(), it.warning.as_ref()?))),
+            )
     }
 
-    /// The same for the objects that are in no tree.
+    /// Why each object that is in no tree is so.
     pub fn detached_findings(&self) -> impl Iterator<Item = (&'static str, &str, &Finding)> {
         let queues = self.detached.iter().map(|queue| ("Queue", queue.object.name(), &queue.finding));
         let others = self.detached_sub_clusters.iter();
@@ -202,6 +219,7 @@ impl Plan {
             .iter()
             .filter_map(|tree| tree.next_expiry)
             .chain(sub_clusters.filter_map(TreeSubCluster::lost_at))
+            .chain(self.recheck_at)
             .min()
     }
 }

@@ -171,22 +171,23 @@ impl Tree {
                 request.resources.iter().find(|&(name, amount)| amount > available(room(name)))?;
             Some((verdict, Some(name.clone())))
         };
-        let (verdict, short_of) = match () {
-            () if self.nodes[node].state == State::Stopped => (Verdict::QueueStopped, None),
-            () if weight == 0 => (Verdict::NotAllowed, None),
-            () if sub_cluster.unreachable_since().is_some() => (Verdict::Unreachable, None),
-            () if sub_cluster.object.spec.unschedulable => (Verdict::Unschedulable, None),
-            () if request.resources.is_zero()
-                && partition.is_none_or(|partition| {
-                    partition.keeps_out(node) || partition.sub_partition(index).is_none()
-                }) =>
-            {
-                (Verdict::TooSmall, None)
-            }
-            () => short(Verdict::TooSmall, |room| room.ever)
+        let is_kept_out = partition
+            .is_none_or(|partition| partition.keeps_out(node) || partition.sub_partition(index).is_none());
+        let (verdict, short_of) = if self.nodes[node].state == State::Stopped {
+            (Verdict::QueueStopped, None)
+        } else if weight == 0 {
+            (Verdict::NotAllowed, None)
+        } else if sub_cluster.unreachable_since().is_some() {
+            (Verdict::Unreachable, None)
+        } else if sub_cluster.object.spec.unschedulable {
+            (Verdict::Unschedulable, None)
+        } else if request.resources.is_zero() && is_kept_out {
+            (Verdict::TooSmall, None)
+        } else {
+            short(Verdict::TooSmall, |room| room.ever)
                 .or_else(|| short(Verdict::Full, |room| room.free))
                 .or_else(|| short(Verdict::AtQueueMax, |room| room.under_max))
-                .unwrap_or((Verdict::Outranked, None)),
+                .unwrap_or((Verdict::Outranked, None))
         };
         let memory = room(&ResourceName::MEMORY);
         Candidate {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use kube::core::ObjectMeta;
+use smol_str::SmolStr;
 
 use crate::api::{Load, Queue, SubCluster};
 use crate::units::Resources;
@@ -17,7 +18,21 @@ pub struct Snapshot {
     pub namespaces: Vec<Arc<Namespace>>,
     /// By SubCluster name. For one that is absent, the stored statuses stand in.
     pub observations: BTreeMap<String, Observation>,
+    /// By SubCluster name, what its scheduler does not follow. For one that is absent, the stored warnings stand.
+    pub unenforced: BTreeMap<String, Vec<UnenforcedSubtree>>,
+    /// By the name of an auto-created Queue, the words in which the API server refused to create it.
+    pub refused_children: BTreeMap<String, String>,
+    /// Whether the specs are a change under review. What the controller met with the present ones then says nothing.
+    pub is_proposal: bool,
     pub now: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct UnenforcedSubtree {
+    pub path: String,
+    /// One or more sentences.
+    pub cause: String,
+    pub since: Timestamp,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -45,12 +60,34 @@ pub struct Observation {
     pub failure: Option<Failure>,
 }
 
+/// By partition.
+pub type Capacity = BTreeMap<String, Resources>;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Reading {
-    /// By partition, before `reserved` and `minCapacity`.
-    pub capacity: BTreeMap<String, Resources>,
-    /// Each queue's own load, without that of its children.
-    pub load: Vec<Load>,
+    /// Before `reserved` and `minCapacity`.
+    pub capacity: Capacity,
+    /// Each queue's own load, without that of its children. `None` where it could not be told without a tree.
+    pub load: Option<Vec<Load>>,
+    pub identity: Identity,
+}
+
+/// What is behind a sub-cluster's address, so that it counts once.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Identity {
+    #[default]
+    Unknown,
+    /// YARN identifies a cluster by the millisecond at which its ResourceManager became active.
+    ResourceManager { started_at: Timestamp },
+    /// By UID.
+    Nodes(BTreeMap<SmolStr, NodeCapacity>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct NodeCapacity {
+    pub partition: SmolStr,
+    /// Zeros while it takes no Pods, so that its resources stay known.
+    pub capacity: Resources,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

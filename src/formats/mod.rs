@@ -1,3 +1,15 @@
-//! Each scheduler's own configuration, without a client.
+//! Each scheduler's own configuration: parse, import, render, diff, and the safe order of a rollout. No client.
 
+mod diff;
+pub mod kubernetes;
+pub mod kueue;
 pub mod yarn;
+
+pub use diff::{Blocker, Change, ChangeId, Diff, Leftover, Remarks, digest};
+
+/// A scheduler's own file.
+pub struct Exported {
+    pub text: String,
+    /// What the tree asks for and the file cannot say.
+    pub unexpressed: Vec<String>,
+}

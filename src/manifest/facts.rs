@@ -46,6 +46,7 @@ pub fn apply_facts(snapshot: &mut Snapshot, facts: &Snapshot) -> Result<(), Stri
     {
         return Err(format!("Queue {:?}: {}", root.name(), rules::parent_stays().message));
     }
+    snapshot.is_proposal = true;
     snapshot.queues.retain(|queue| !is_auto_created(queue));
     add_history(&mut snapshot.queues, &facts.queues, |_, _| {});
     let declared: HashSet<String> = snapshot.queues.iter().map(|queue| queue.name().to_owned()).collect();

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
-use crate::api::{COMPUTED, DEGRADED, READY, RECONCILING, STALLED};
+use crate::api::{COMPUTED, DEGRADED, READY, RECONCILING, STALLED, stored_time};
 use crate::engine::Finding;
 
-/// How long an error is `Reconciling`, in the hope that the next write mends it.
+/// How long an error is `Reconciling`, in the hope that the next write fixes it.
 const PATIENCE: Duration = Duration::from_secs(30);
 const MAX_MESSAGE_CHARS: usize = 2000;
 
@@ -27,11 +27,6 @@ impl Clock {
     pub fn settled(now: Timestamp) -> Self {
         Self { now, is_settled: true }
     }
-}
-
-/// The API server keeps whole seconds, and what we compare with it must too.
-pub fn stored_time(time: Timestamp) -> Time {
-    Time(Timestamp::from_second(time.as_second()).unwrap_or(time))
 }
 
 /// When a `Reconciling` error becomes `Stalled`.
@@ -67,10 +62,12 @@ impl<'a> Conditions<'a> {
     }
 
     /// Sets `Ready`, and with an error `Reconciling` or `Stalled`.
-    pub fn set_readiness(&mut self, findings: &[Finding]) {
-        let Some((reason, message)) = summarise(findings, true) else {
+    pub fn set_readiness<'f>(&mut self, findings: impl IntoIterator<Item = &'f Finding>) {
+        let errors = findings.into_iter().filter(|finding| finding.reason.is_error());
+        let Some(Finding { reason, message }) = Finding::join(errors) else {
             return self.set(READY, "True", COMPUTED, "");
         };
+        let reason = reason.to_string();
         let was_stalled = |stored: &Condition| {
             stored.type_ == STALLED && stored.observed_generation == Some(self.generation)
         };
@@ -81,22 +78,14 @@ impl<'a> Conditions<'a> {
         self.set(if is_stalled { STALLED } else { RECONCILING }, "True", &reason, &message);
     }
 
-    pub fn set_warnings(&mut self, findings: &[Finding]) {
-        if let Some((reason, message)) = summarise(findings, false) {
-            self.set(DEGRADED, "True", &reason, &message);
+    pub fn set_warnings<'f>(&mut self, findings: impl IntoIterator<Item = &'f Finding>) {
+        let warnings = findings.into_iter().filter(|finding| !finding.reason.is_error());
+        if let Some(Finding { reason, message }) = Finding::join(warnings) {
+            self.set(DEGRADED, "True", &reason.to_string(), &message);
         }
     }
 
     pub fn finish(self) -> Vec<Condition> {
         self.list
     }
-}
-
-/// The gravest reason, and every message.
-fn summarise(findings: &[Finding], errors: bool) -> Option<(String, String)> {
-    let mut chosen = findings.iter().filter(|finding| finding.reason.is_error() == errors);
-    let first = chosen.next()?;
-    let message = chosen
-        .fold(first.message.clone(), |text, next| format!("{text} Also {}: {}", next.reason, next.message));
-    Some((first.reason.to_string(), message))
 }

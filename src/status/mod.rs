@@ -1,28 +1,30 @@
 //! A plan as statuses and conditions, and whether a stored status is worth rewriting.
 
-mod change;
 mod conditions;
+mod hysteresis;
 mod queue;
+mod staleness;
 mod sub_cluster;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-pub use change::{Change, queue_change, slices_differ, sub_cluster_change};
 pub use conditions::{Clock, stalls_at};
-pub use queue::{detached_queue, queue};
-pub use sub_cluster::{Enforcement, EnforcementState, detached_sub_cluster, sub_cluster};
+pub use hysteresis::TreeWriteState;
+pub use queue::{detached_queue, queue, too_large};
+pub use staleness::{Staleness, queue_staleness, slices_differ, sub_cluster_staleness};
+pub use sub_cluster::{Enforcement, detached_sub_cluster, sub_cluster};
 
 use crate::api::{Kind, Queue, SubCluster};
-use crate::engine::Plan;
+use crate::engine::{Plan, ROOT};
 
 /// Every Queue, each tree depth first, with the status that the controller would settle on.
 pub fn settled_queues(plan: &Plan) -> impl Iterator<Item = Queue> {
     let clock = Clock::settled(plan.now);
     let attached = plan.trees.iter().flat_map(move |tree| {
         let with = move |node: usize| with_status(&tree.nodes[node].object, queue(tree, node, clock));
-        tree.depth_first(crate::engine::ROOT).map(with)
+        tree.depth_first(ROOT).filter(|&node| tree.nodes[node].stand_in.is_none()).map(with)
     });
     attached.chain(
         plan.detached.iter().map(move |other| with_status(&other.object, detached_queue(other, clock))),

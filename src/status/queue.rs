@@ -1,11 +1,11 @@
 //! A Queue's status.
 
-use super::conditions::{Clock, Conditions, stored_time};
+use super::conditions::{Clock, Conditions};
 use crate::api::{
-    ByName, DEFAULT_PARTITION, Kind, LoadStatus, PartitionStatus, Queue, QueueStatus, SliceStatus,
-    TemplateStatus,
+    ByName, DEFAULT_PARTITION, Kind, LoadStatus, PartitionStatus, Queue, QueueStatus, Reason, SliceStatus,
+    TemplateStatus, stored_time,
 };
-use crate::engine::{Detached, Finding, NodeId, Partition, SubClusterPartition, Table, Tree};
+use crate::engine::{DetachedQueue, Finding, NodeId, Partition, SubClusterPartition, Table, Tree};
 use crate::units::Resources;
 
 pub fn queue(tree: &Tree, id: NodeId, clock: Clock) -> QueueStatus {
@@ -27,24 +27,42 @@ pub fn queue(tree: &Tree, id: NodeId, clock: Clock) -> QueueStatus {
         template: node.auto_create().map(|_| template(tree, id)),
         route: route.map(|sub_cluster| tree.sub_clusters[sub_cluster].name().to_owned()),
         idle_since: node.auto.as_ref().and_then(|auto| auto.idle_since).map(stored_time),
-        ..verdict(&node.object, &node.findings, clock)
+        subtrees: tree.subtrees(id),
+        ..without_figures(&node.object, node.findings.iter(), clock)
     }
 }
 
 /// A detached queue has no figures. It keeps its path and root, which tell the family that it has left.
-pub fn detached_queue(detached: &Detached<Queue>, clock: Clock) -> QueueStatus {
+pub fn detached_queue(detached: &DetachedQueue, clock: Clock) -> QueueStatus {
     let stored = detached.object.status.as_ref();
     QueueStatus {
         path: stored.and_then(|status| status.path.clone()),
         root: stored.and_then(|status| status.root.clone()),
-        ..verdict(&detached.object, std::slice::from_ref(&detached.finding), clock)
+        ..without_figures(&detached.object, detached.findings(), clock)
     }
 }
 
-fn verdict(object: &Queue, findings: &[Finding], clock: Clock) -> QueueStatus {
+/// What stands in for a status that the API server cannot store, so that no old figures pass for current ones.
+pub fn too_large(object: &Queue, wanted: &QueueStatus, clock: Clock) -> QueueStatus {
+    let message = "Its status is too large for etcd, so its figures are enforced, but not shown. Make the object \
+                   smaller, or use fewer sub-clusters, partitions or resources.";
+    let finding = Finding { reason: Reason::LimitExceeded, message: message.to_owned() };
+    QueueStatus {
+        path: wanted.path.clone(),
+        root: wanted.root.clone(),
+        parent: wanted.parent.clone(),
+        ..without_figures(object, [&finding].into_iter(), clock)
+    }
+}
+
+fn without_figures<'a>(
+    object: &Queue,
+    findings: impl Iterator<Item = &'a Finding> + Clone,
+    clock: Clock,
+) -> QueueStatus {
     let generation = object.metadata.generation.unwrap_or(1);
     let mut conditions = Conditions::new(object.conditions(), generation, clock);
-    conditions.set_readiness(findings);
+    conditions.set_readiness(findings.clone());
     conditions.set_warnings(findings);
     QueueStatus {
         observed_generation: Some(generation),
@@ -62,10 +80,9 @@ fn figures(tree: &Tree, id: NodeId, partition: &Partition) -> PartitionStatus {
         am_limit: has_am_limit.then(|| tree.present_am_limit(id, partition)),
         active_users: partition.active_users.get(&id).copied(),
     });
-    let sub_partitions = partition.sub_partitions.iter().filter(|_| tree.sub_clusters.len() > 1);
-    let slices = sub_partitions.filter_map(|sub_partition| {
-        Some((tree.sub_clusters[sub_partition.sub_cluster].name(), slice(id, partition, sub_partition)?))
-    });
+    let shows_slices = tree.sub_clusters.len() > 1 && !tree.nodes[id].has_too_many_slices;
+    let sliced = partition.sub_partitions.iter().filter(|it| shows_slices && it.has_slice(id));
+    let slices = sliced.map(|it| (tree.sub_clusters[it.sub_cluster].name(), slice(id, partition, it)));
     PartitionStatus {
         absolute_capacity: partition.absolute_capacity(id),
         absolute_max_capacity: partition.absolute_max_capacity(id),
@@ -77,14 +94,13 @@ fn figures(tree: &Tree, id: NodeId, partition: &Partition) -> PartitionStatus {
     }
 }
 
-fn slice(id: NodeId, partition: &Partition, sub_partition: &SubClusterPartition) -> Option<SliceStatus> {
-    let tables = [&sub_partition.guaranteed, &sub_partition.max, &sub_partition.used, &sub_partition.pending];
-    tables.iter().any(|table| !table.is_zero(id)).then(|| SliceStatus {
+fn slice(id: NodeId, partition: &Partition, sub_partition: &SubClusterPartition) -> SliceStatus {
+    SliceStatus {
         guaranteed: partition.vector(&sub_partition.guaranteed, id),
         max: partition.vector(&sub_partition.max, id),
         used: unless_zero(partition, &sub_partition.used, id),
         pending: unless_zero(partition, &sub_partition.pending, id),
-    })
+    }
 }
 
 pub(super) fn unless_zero(partition: &Partition, table: &Table, id: NodeId) -> Resources {

@@ -1,43 +1,21 @@
 //! A SubCluster's status.
 
-use super::conditions::{Clock, Conditions, stored_time};
+use super::conditions::{Clock, Conditions};
 use super::queue::unless_zero;
 use crate::api::{
-    ENFORCED, Kind, PendingChanges, READY, SubCluster, SubClusterPartitionStatus, SubClusterStatus,
+    ENFORCED, EnforcementState, Kind, NOT_OBSERVED, PendingChanges, READY, Reason, SubCluster,
+    SubClusterPartitionStatus, SubClusterStatus, stored_time,
 };
-use crate::engine::{Detached, ROOT, Tree};
+use crate::engine::{DetachedSubCluster, ROOT, Tree};
 use crate::units::Resources;
 
-const MAX_CHANGES_SHOWN: usize = 10;
-const MAX_LEFTOVERS_SHOWN: usize = 100;
-
 /// How far a scheduler obeys the tree.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Enforcement {
     pub state: EnforcementState,
     pub message: String,
-    pub changes: Vec<String>,
+    pub pending_changes: PendingChanges,
     pub leftovers: Vec<String>,
-}
-
-/// The reasons of the condition `Enforced`. They are API.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum EnforcementState {
-    /// The scheduler has all that it can express. The only state in which the condition is true.
-    InSync,
-    /// The mode is `Observe`.
-    Observing,
-    /// Changes are on their way, or wait for work to drain.
-    Progressing,
-    /// Some or all of the tree is held as it stands.
-    Held,
-    /// Something that apportion did not write is in the way, and `adopt` is not set.
-    Conflict,
-    /// The scheduler cannot be driven as it is set up.
-    Unsupported,
-    /// The scheduler refused a change, or accepted it without effect.
-    Refused,
-    Unreachable,
 }
 
 /// Without `enforcement`, as before the first look at the scheduler, the stored report stands.
@@ -49,22 +27,24 @@ pub fn sub_cluster(
 ) -> SubClusterStatus {
     let sub_cluster = &tree.sub_clusters[index];
     let mut total = Resources::default();
-    sub_cluster.capacity.values().for_each(|capacity| total.add(capacity));
-    let partition_specs = tree.partitions.iter().filter_map(|partition| {
+    for capacity in sub_cluster.capacity.values() {
+        total.add(capacity);
+    }
+    let partitions = tree.partitions.iter().filter_map(|partition| {
         let sub_partition = partition.sub_partition(index)?;
-        let pool = SubClusterPartitionStatus {
+        let status = SubClusterPartitionStatus {
             capacity: sub_cluster.capacity.get(&partition.name)?.clone(),
             used: unless_zero(partition, &sub_partition.used, ROOT),
             pending: unless_zero(partition, &sub_partition.pending, ROOT),
         };
-        Some((&partition.name, pool))
+        Some((&partition.name, status))
     });
 
     let (mut conditions, generation) = conditions(&sub_cluster.object, clock);
     match sub_cluster.findings.first().filter(|_| sub_cluster.unreachable_since().is_some()) {
         Some(silence) => conditions.set(READY, "Unknown", &silence.reason.to_string(), &silence.message),
         None if sub_cluster.is_unobserved() => {
-            conditions.set(READY, "Unknown", "NotObserved", "It has not answered yet.")
+            conditions.set(READY, "Unknown", NOT_OBSERVED, "It has not answered yet.")
         }
         None => conditions.set_readiness(&sub_cluster.findings),
     }
@@ -72,8 +52,9 @@ pub fn sub_cluster(
     let mut status = SubClusterStatus {
         observed_generation: Some(generation),
         summary: Some(total.summary()),
-        partitions: partition_specs.collect(),
+        partitions: partitions.collect(),
         unreachable_since: sub_cluster.unreachable_since().map(stored_time),
+        overlaps: sub_cluster.overlaps.clone(),
         ..SubClusterStatus::default()
     };
     if sub_cluster.object.spec.has_scheduler() {
@@ -82,14 +63,21 @@ pub fn sub_cluster(
     SubClusterStatus { conditions: conditions.finish(), ..status }
 }
 
-pub fn detached_sub_cluster(detached: &Detached<SubCluster>, clock: Clock) -> SubClusterStatus {
-    let (mut conditions, generation) = conditions(&detached.object, clock);
-    conditions.set_readiness(std::slice::from_ref(&detached.finding));
-    if detached.object.spec.has_scheduler() {
-        conditions.set(ENFORCED, "False", "Held", "It is in no tree, so the scheduler is left as it stands.");
+pub fn detached_sub_cluster(detached: &DetachedSubCluster, clock: Clock) -> SubClusterStatus {
+    let DetachedSubCluster { object, finding, overlaps } = detached;
+    let (mut conditions, generation) = conditions(object, clock);
+    conditions.set_readiness([finding]);
+    conditions.set_warnings([finding]);
+    if object.spec.has_scheduler() {
+        let (state, message) = match finding.reason {
+            Reason::Duplicate => (EnforcementState::Conflict, finding.message.as_str()),
+            _ => (EnforcementState::Held, "It is in no tree, so nothing is written to its scheduler."),
+        };
+        conditions.set(ENFORCED, "False", &state.to_string(), message);
     }
     SubClusterStatus {
         observed_generation: Some(generation),
+        overlaps: overlaps.clone(),
         conditions: conditions.finish(),
         ..SubClusterStatus::default()
     }
@@ -106,12 +94,11 @@ fn report_enforcement(
     object: &SubCluster,
     enforcement: Option<&Enforcement>,
 ) {
-    if let Some(Enforcement { state, message, changes, leftovers }) = enforcement {
+    if let Some(Enforcement { state, message, pending_changes, leftovers }) = enforcement {
         let is_done = if *state == EnforcementState::InSync { "True" } else { "False" };
-        conditions.set(ENFORCED, is_done, &format!("{state:?}"), message);
-        let first = changes.iter().take(MAX_CHANGES_SHOWN).cloned().collect();
-        status.pending_changes = Some(PendingChanges { count: changes.len() as u32, first });
-        status.leftovers = leftovers.iter().take(MAX_LEFTOVERS_SHOWN).cloned().collect();
+        conditions.set(ENFORCED, is_done, &state.to_string(), message);
+        status.pending_changes = Some(pending_changes.clone());
+        status.leftovers.clone_from(leftovers);
         return;
     }
     // A report on an older spec must not pass for one on this spec.

@@ -77,19 +77,19 @@ fn changes_are_ranked_and_load_has_a_dead_band() {
         |fixture: Fixture, a: &str, b: &str| fixture.load("main", &[("a", a, "cpu: 100"), ("b", b, "")]);
     let stored = load(Fixture::with("cpu: 100").child("a", "").child("b", ""), "cpu: 50", "cpu: 10").settle();
     let change = |fixture: Fixture| {
-        queue_change(
+        queue_staleness(
             stored.plan().node("a").object.status.as_ref(),
             &status_of(&fixture, "a"),
             fixture.plan().trees.first(),
         )
     };
-    assert_eq!(change(stored.clone().after(999)), Change::Nothing);
-    assert_eq!(change(load(stored.clone(), "cpu: 51", "cpu: 10100m")), Change::Nothing);
-    assert_eq!(change(load(stored.clone(), "cpu: 50", "cpu: 40")), Change::Load);
-    assert_eq!(change(load(stored.clone(), "cpu: 60", "cpu: 10")), Change::Load);
-    assert_eq!(change(stored.clone().load("main", &[])), Change::Load);
-    assert_eq!(change(stored.clone().child("b", "capacity: 1.001w")), Change::Figures);
-    assert_eq!(change(stored.clone().child("a", "capacity: 1w")), Change::Edited);
+    assert_eq!(change(stored.clone().after(999)), Staleness::Current);
+    assert_eq!(change(load(stored.clone(), "cpu: 51", "cpu: 10100m")), Staleness::Current);
+    assert_eq!(change(load(stored.clone(), "cpu: 50", "cpu: 40")), Staleness::Load);
+    assert_eq!(change(load(stored.clone(), "cpu: 60", "cpu: 10")), Staleness::Load);
+    assert_eq!(change(stored.clone().load("main", &[])), Staleness::Load);
+    assert_eq!(change(stored.clone().child("b", "capacity: 1.001w")), Staleness::Figures);
+    assert_eq!(change(stored.clone().child("a", "capacity: 1w")), Staleness::Edited);
 }
 
 #[test]
@@ -101,11 +101,11 @@ fn a_small_queues_share_follows_a_large_queues_drift_but_not_its_jitter() {
             .settle();
     let change = |used: &str| {
         let (fixture, before) = (load(stored.clone(), used), stored.plan());
-        queue_change(
+        queue_staleness(
             before.node("small").object.status.as_ref(),
             &status_of(&fixture, "small"),
             fixture.plan().trees.first(),
         )
     };
-    assert_eq!([change("cpu: 859"), change("cpu: 890")], [Change::Jitter, Change::Load]);
+    assert_eq!([change("cpu: 859"), change("cpu: 890")], [Staleness::Jitter, Staleness::Load]);
 }

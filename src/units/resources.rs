@@ -22,6 +22,12 @@ impl ResourceName {
         &self.0
     }
 
+    /// Whether a device plugin or an administrator advertises it, as `nvidia.com/gpu`.
+    pub fn is_extended(&self) -> bool {
+        let domain = self.as_str().split_once('/').map(|(domain, _)| domain);
+        domain.is_some_and(|domain| domain != "kubernetes.io" && !domain.ends_with(".kubernetes.io"))
+    }
+
     pub fn unit(&self) -> Unit {
         match self.as_str() {
             "cpu" => Unit::Millicore,
@@ -94,6 +100,13 @@ impl Resources {
     pub fn subtract(&mut self, other: &Self) {
         for (name, amount) in &mut self.0 {
             *amount = amount.saturating_sub(other.get(name));
+        }
+    }
+
+    /// Raises each amount to the other's.
+    pub fn raise(&mut self, floor: &Self) {
+        for (name, amount) in floor.iter() {
+            self.set(name, amount.max(self.get(name)));
         }
     }
 

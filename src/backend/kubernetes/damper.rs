@@ -9,12 +9,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::amounts::raise;
 use super::nodes::Census;
-use crate::api::{PartitionSpec, SubCluster};
-use crate::units::{Bound, MAX_AMOUNT, ResourceName, Resources};
-
-type Capacity = BTreeMap<String, Resources>;
+use crate::api::SubCluster;
+use crate::engine::{Capacity, Identity, NodeCapacity, observed_before};
 
 #[derive(Default)]
 pub struct Damper {
@@ -35,17 +32,29 @@ impl Damper {
         }
         self.earlier.retain(|(_, ended)| now.duration_since(*ended) < delay);
         if has_changed {
-            self.earlier.iter_mut().for_each(|(earlier, _)| forget_moved(earlier, &census));
+            for (earlier, _) in &mut self.earlier {
+                forget_moved(earlier, &census);
+            }
         }
         let mut counted = census.capacity.clone();
         for (partition, total) in &mut counted {
-            self.earlier
-                .iter()
-                .filter_map(|(earlier, _)| earlier.capacity.get(partition))
-                .for_each(|earlier| raise(total, earlier));
+            for earlier in self.earlier.iter().filter_map(|(earlier, _)| earlier.capacity.get(partition)) {
+                total.raise(earlier);
+            }
         }
         self.last = Some(census);
         counted
+    }
+
+    /// Each node with the most that it had, so that a drop is delayed also where only some of the nodes count.
+    pub fn identity(&self) -> Identity {
+        let censuses = self.last.iter().chain(self.earlier.iter().map(|(earlier, _)| earlier));
+        let mut nodes = BTreeMap::new();
+        for node in censuses.flat_map(|census| census.nodes.values()) {
+            let new = || NodeCapacity { partition: node.partition.clone(), capacity: node.capacity.clone() };
+            nodes.entry(node.uid.clone()).or_insert_with(new).capacity.raise(&node.capacity);
+        }
+        Identity::Nodes(nodes)
     }
 }
 
@@ -63,35 +72,16 @@ fn forget_moved(earlier: &mut Census, present: &Census) {
 
 /// What the nodes had before a restart, as far as the status tells. A new spec is followed at once.
 fn stored(object: &SubCluster) -> Capacity {
-    let status =
-        object.status.as_ref().filter(|status| status.observed_generation == object.metadata.generation);
-    let recall = |(partition, pool): (&str, &PartitionSpec)| {
-        let counted = status?.partitions.get(partition)?.capacity.iter();
-        let observed = counted
-            .filter(|(name, amount)| pool.was_observed(name, *amount))
-            .map(|(name, amount)| (name.clone(), before_reserving(pool, name, amount)));
-        Some((partition.to_owned(), observed.collect()))
-    };
-    object.spec.partition_specs().filter_map(recall).collect()
-}
-
-/// The least capacity of which `reserved` leaves this much.
-fn before_reserving(pool: &PartitionSpec, resource: &ResourceName, left: u64) -> u64 {
-    match pool.reserved.get(resource) {
-        None => left,
-        Some(Bound::Amount(quantity)) => left.saturating_add(quantity.amount(resource.unit())),
-        Some(Bound::Percent(percent)) => {
-            let whole = u128::from(crate::units::Percent::SCALE);
-            let kept = whole.saturating_sub(percent.millionths().into()).max(1);
-            (u128::from(left) * whole).div_ceil(kept).min(MAX_AMOUNT.into()) as u64
-        }
-    }
+    let is_current =
+        object.status.as_ref().is_some_and(|it| it.observed_generation == object.metadata.generation);
+    if is_current { observed_before(object) } else { Capacity::new() }
 }
 
 #[cfg(test)]
 mod tests {
     use super::super::nodes::Node;
     use super::*;
+    use crate::units::{ResourceName, Resources};
 
     /// Each step is a time in seconds, and nodes of 10 CPUs as `name:partition`, with `!` in front if
     /// cordoned. Returns the CPUs of `default`.
@@ -107,7 +97,8 @@ mod tests {
                 nodes.split(' ').map(|node| node.split_once(':').unwrap_or((node, "default")))
             {
                 let (name, cpus) = name.strip_prefix('!').map_or((name, "cpu=10"), |name| (name, "cpu=0"));
-                let node = Node { partition: partition.into(), capacity: cpus.parse().unwrap() };
+                let node =
+                    Node { uid: name.into(), partition: partition.into(), capacity: cpus.parse().unwrap() };
                 census.capacity.entry(partition.to_owned()).or_default().add(&node.capacity);
                 Arc::make_mut(&mut census.nodes).insert(name.to_owned(), Arc::new(node));
             }

@@ -4,15 +4,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1;
-use kube::Client;
 use kube::core::ApiResource;
 use serde::Deserialize;
 use smol_str::SmolStr;
 
-use super::amounts::{Quantities, amounts, is_extended};
-use super::cache::{Cache, Items, Wire};
-use super::conditions::{Condition, is_true};
+use super::{Connection, Mirror};
 use crate::api::{DEFAULT_PARTITION, KubernetesBackend, Selector, SubClusterSpec};
+use crate::engine::Capacity;
+use crate::formats::kubernetes::conditions::{Condition, is_true};
+use crate::formats::kubernetes::quantities::{Quantities, amounts};
+use crate::formats::kubernetes::{Items, Wire};
 use crate::units::{ResourceName, Resources};
 
 const CONTROL_PLANE_LABELS: [&str; 2] =
@@ -21,6 +22,7 @@ const CONTROL_PLANE_LABELS: [&str; 2] =
 /// All that is kept of a node. Labels are not, so a change of [`Rules`] needs a new list.
 #[derive(Debug)]
 pub struct Node {
+    pub uid: SmolStr,
     pub partition: SmolStr,
     /// Zeros while it takes no Pods, so that its resources stay known.
     pub capacity: Resources,
@@ -52,7 +54,7 @@ impl Rules {
     pub fn new(spec: &SubClusterSpec, backend: &KubernetesBackend) -> Self {
         let mut partitions: Vec<(SmolStr, _)> = spec
             .partition_specs()
-            .map(|(name, pool)| (name.into(), pool.nodes.node_labels.clone()))
+            .map(|(name, spec)| (name.into(), spec.nodes.node_labels.clone()))
             .collect();
         partitions.sort_by_key(|(name, labels)| (name == DEFAULT_PARTITION, Reverse(labels.len())));
         Self {
@@ -68,7 +70,7 @@ impl Rules {
             || self
                 .resources
                 .as_ref()
-                .map_or(is_extended(resource), |names| names.iter().any(|name| name == resource.as_str()))
+                .map_or(resource.is_extended(), |names| names.iter().any(|name| name == resource.as_str()))
     }
 
     fn classify(&self, node: Wire<Spec, Status>) -> Option<Node> {
@@ -87,7 +89,11 @@ impl Rules {
             && node.metadata.deletion_timestamp.is_none();
         let counted = amounts(&status.allocatable).filter(|(name, _)| self.counts(name));
         let capacity = counted.map(|(name, amount)| (name, if takes_pods { amount } else { 0 })).collect();
-        Some(Node { partition: partition.clone(), capacity })
+        Some(Node {
+            uid: node.metadata.uid.unwrap_or_default().into(),
+            partition: partition.clone(),
+            capacity,
+        })
     }
 
     /// A partition without nodes has 0 of what every partition counts.
@@ -111,27 +117,27 @@ impl Rules {
 
 #[derive(Debug, Default)]
 pub struct Census {
-    /// By partition.
-    pub capacity: BTreeMap<String, Resources>,
+    pub capacity: Capacity,
     pub nodes: Items<Node>,
 }
 
 pub struct Nodes {
     pub rules: Rules,
-    cache: Cache<Node>,
+    mirror: Mirror<Node>,
 }
 
 impl Nodes {
-    pub fn watch(client: &Client, rules: Rules) -> Self {
+    pub fn watch(connection: &Connection, rules: Rules) -> Self {
         let own = rules.clone();
-        Self {
-            rules,
-            cache: Cache::watch(client, &ApiResource::erase::<v1::Node>(&()), move |node| own.classify(node)),
-        }
+        let resource = ApiResource::erase::<v1::Node>(&());
+        let mirror = Mirror::watch(connection, resource, "check the kubeconfig's server", move |node| {
+            own.classify(node)
+        });
+        Self { rules, mirror }
     }
 
     pub async fn census(&self) -> anyhow::Result<Census> {
-        Ok(self.rules.census(self.cache.items().await?))
+        Ok(self.rules.census(self.mirror.items().await?))
     }
 }
 

@@ -1,7 +1,6 @@
 //! HTTP to the active one of a group of ResourceManagers, within limits of time and size.
 
 use std::error::Error;
-use std::io::{BufReader, Read};
 use std::time::Duration;
 
 use anyhow::Context as _;
@@ -11,7 +10,8 @@ use tokio::io::AsyncWriteExt;
 use tokio_util::io::SyncIoBridge;
 
 use super::Credentials;
-use super::finite::Finite;
+use crate::api::resource_manager_url;
+use crate::formats::yarn::live::reader::{Body, body};
 
 /// How long a whole reply may take, and how many MiB it may have.
 #[derive(Clone, Copy)]
@@ -42,6 +42,7 @@ pub enum HttpError {
     Failed(String),
 }
 
+#[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
     credentials: Credentials,
@@ -51,7 +52,11 @@ pub struct Client {
 
 impl Client {
     pub fn new(urls: &[String], credentials: Credentials) -> anyhow::Result<Self> {
-        let urls = urls.iter().map(|url| parse(url)).collect::<anyhow::Result<Vec<_>>>()?;
+        let urls = urls
+            .iter()
+            .map(|url| resource_manager_url(url))
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(anyhow::Error::msg)?;
         anyhow::ensure!(!urls.is_empty(), "there is no URL");
         // Credentials go to listed addresses alone, so no redirect is followed by itself.
         let builder = reqwest::Client::builder()
@@ -100,9 +105,9 @@ impl Client {
         let mut response = self.send(self.request(Method::GET, path), path, time).await?;
         let (mut pipe, outlet) = tokio::io::duplex(1 << 18);
         let outlet = SyncIoBridge::new(outlet);
-        let parser =
-            tokio::task::spawn_blocking(move || parse(BufReader::new(Box::new(Finite::new(outlet)))));
-        let (announced, mut received) = (response.content_length().unwrap_or(0), 0);
+        let parser = tokio::task::spawn_blocking(move || parse(body(outlet)));
+        let announced = response.content_length().unwrap_or(0);
+        let mut received = 0;
         loop {
             if announced.max(received) > mebibytes << 20 {
                 return Err(self.failed(path, &format!("the reply is over the limit of {mebibytes} MiB")));
@@ -117,7 +122,7 @@ impl Client {
         drop(pipe);
         let parsed = parser.await.map_err(|error| self.failed(path, &error.to_string()))?;
         parsed.map_err(|error| {
-            self.failed(path, &format!("the reply is not an active ResourceManager's: {error}"))
+            self.failed(path, &format!("cannot read the reply as an active ResourceManager's: {error}"))
         })
     }
 
@@ -189,22 +194,7 @@ impl Client {
     }
 }
 
-pub type Body = BufReader<Box<dyn Read + Send>>;
 pub type Parser<T> = fn(Body) -> anyhow::Result<T>;
-
-/// An address as people copy it, from a browser or a script, stands for its ResourceManager.
-pub fn parse(text: &str) -> anyhow::Result<Url> {
-    let mut url = Url::parse(text).context("the address is no URL")?;
-    let is_plain = url.username().is_empty() && url.password().is_none() && url.query().is_none();
-    anyhow::ensure!(is_plain, "a URL must hold no credentials and no query");
-    let path = url.path().trim_end_matches('/');
-    let base = path.split_once("/ws/v1/cluster").map(|(base, _)| base);
-    let is_page = ["/cluster", "/cluster/scheduler", "/ui2"].contains(&path);
-    let base = base.unwrap_or(if is_page { "" } else { path }).to_owned();
-    url.set_path(&base);
-    url.set_fragment(None);
-    Ok(url)
-}
 
 /// Far more than is quoted, so that no credential is cut in two before it is redacted.
 async fn beginning(mut response: Response) -> String {
@@ -219,7 +209,7 @@ async fn beginning(mut response: Response) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::io::{BufRead, Write};
+    use std::io::{BufRead, BufReader, Write};
 
     use super::*;
 
@@ -239,24 +229,5 @@ mod tests {
         let drain = |mut body: Body| Ok(std::io::copy(&mut body, &mut std::io::sink())?);
         let fault = client.get("info", Limits(Duration::from_secs(120), 1), drain).await.unwrap_err();
         assert!(fault.to_string().ends_with("over the limit of 1 MiB"), "{fault}");
-    }
-
-    #[test]
-    fn an_address_may_be_copied_from_a_browser_or_a_script() {
-        for tail in [
-            "",
-            "/",
-            "/cluster",
-            "/cluster/scheduler",
-            "/ui2/#/yarn-queues/root",
-            "/ws/v1/cluster/scheduler-conf",
-        ] {
-            assert_eq!(parse(&format!("http://rm:8088{tail}")).unwrap().as_str(), "http://rm:8088/");
-        }
-        let gateway = "https://knox/gateway/default/resourcemanager";
-        assert_eq!(parse(gateway).unwrap().as_str(), gateway);
-        for url in ["http://me:hunter2@rm", "http://rm?user.name=hunter2"] {
-            assert!(!format!("{:#}", parse(url).unwrap_err()).contains("hunter2"));
-        }
     }
 }

@@ -14,7 +14,8 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::metrics::Metrics;
-use crate::backend::{Term, describe};
+use crate::backend::Term;
+use crate::backend::kubernetes::request::RequestError;
 use election::Election;
 
 const NAME: &str = "apportion";
@@ -32,10 +33,17 @@ pub struct Candidacy {
 }
 
 impl Candidacy {
+    /// Returns only if the elector has died.
+    pub async fn ended(&mut self) {
+        _ = (&mut self.task).await;
+    }
+
     /// Ends the term, and frees the Lease so that a standby need not wait it out.
     pub async fn resign(self) {
         drop(self.stop);
-        _ = timeout(RELEASE_TIMEOUT, self.task).await;
+        if !self.task.is_finished() {
+            _ = timeout(RELEASE_TIMEOUT, self.task).await;
+        }
     }
 }
 
@@ -60,7 +68,7 @@ impl Elector {
             term.send_replace(Term::Standby);
             if let Err(error) = self.release().await {
                 tracing::warn!(
-                    cause = describe(&error),
+                    cause = RequestError::from(&error).cause,
                     "the Lease was not released, so a standby will wait for it to expire"
                 );
             }
@@ -70,15 +78,16 @@ impl Elector {
 
     async fn campaign(&mut self, term: &watch::Sender<Term>) {
         loop {
-            let (sent_at, before) = (Instant::now(), *term.borrow());
+            let sent_at = Instant::now();
+            let before = *term.borrow();
             let after = match timeout(self.election.term() / 2, self.try_to_hold()).await {
                 Ok(Ok(true)) => Term::Until(sent_at + self.election.term()),
                 Ok(Ok(false)) => Term::Standby,
                 failure => {
-                    let cause = failure
-                        .ok()
-                        .and_then(Result::err)
-                        .map_or_else(|| "no answer in time".to_owned(), |error| describe(&error));
+                    let cause = failure.ok().and_then(Result::err).map_or_else(
+                        || "no answer in time".to_owned(),
+                        |error| RequestError::from(&error).cause,
+                    );
                     tracing::warn!(cause, "cannot reach the Lease");
                     self.metrics.count_error("lease", None);
                     if matches!(before, Term::Until(end) if Instant::now() < end) {
@@ -104,7 +113,8 @@ impl Elector {
         let Some(bid) = self.election.bid(record.as_ref(), Instant::now(), jiff::Timestamp::now()) else {
             return Ok(false);
         };
-        let (spec, parameters) = (Some(bid), PostParams::default());
+        let spec = Some(bid);
+        let parameters = PostParams::default();
         let written = match stored {
             Some(stored) => self.api.replace(NAME, &parameters, &Lease { spec, ..stored }).await,
             None => {

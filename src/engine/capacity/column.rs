@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::divide::{Ask, Claim};
 use crate::api::Settings;
-use crate::engine::{NodeId, Partition, Resolved, TemplateKind, Tree};
+use crate::engine::{NodeId, Partition, Resolved, Supply, TemplateKind, Tree};
 use crate::units::{Bound, MAX_AMOUNT, Percent, Quantity, ResourceName, Share};
 
 /// How a column counts. Real columns count a resource's own units. Fine columns count so many more that rounding
@@ -33,13 +33,12 @@ pub struct ResourceColumn<'a> {
 }
 
 impl<'a> Measure<'a> {
-    pub fn real(partition: &'a Partition, resource: usize) -> Self {
-        let total = partition.capacity[resource];
-        Self { partition: &partition.name, resource: Some(&partition.resources[resource]), total, scale: 1 }
+    pub fn real(partition: &'a str, resource: &'a ResourceName, total: u64) -> Self {
+        Self { partition, resource: Some(resource), total, scale: 1 }
     }
 
     /// Resources that no queue names all have the same fractions, so they share one column.
-    pub fn fine(partition: &'a Partition, named: &BTreeSet<&ResourceName>) -> Vec<Self> {
+    pub fn fine(partition: &'a Supply, named: &BTreeSet<&ResourceName>) -> Vec<Self> {
         static ASSUMED: [ResourceName; 2] = [ResourceName::CPU, ResourceName::MEMORY];
         let resources =
             if partition.resources.is_empty() { &ASSUMED } else { partition.resources.as_slice() };
@@ -129,6 +128,7 @@ impl<'a> ResourceColumn<'a> {
     }
 
     pub fn set(&mut self, node: NodeId, holding: Holding) {
-        (self.guaranteed[node], self.max[node]) = (holding.guaranteed, holding.max);
+        self.guaranteed[node] = holding.guaranteed;
+        self.max[node] = holding.max;
     }
 }

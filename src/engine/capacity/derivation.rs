@@ -19,7 +19,9 @@ impl Tree {
         let parent = self.nodes[node].parent?;
         let [guaranteed, max] =
             [&partition.guaranteed, &partition.max].map(|table| table.get(parent, resource));
-        self.derive(node, partition, Measure::real(partition, resource), Holding { guaranteed, max })
+        let measure =
+            Measure::real(&partition.name, &partition.resources[resource], partition.capacity[resource]);
+        self.derive(node, partition, measure, Holding { guaranteed, max })
     }
 
     /// The same for a tree without capacity, in [`Partition::WHOLE`]ths of a resource that no queue names.

@@ -13,36 +13,33 @@ pub use derivation::Derivation;
 use divide::Claim;
 pub use divide::{Ask, Binding, Steps};
 
-use super::{NextChild, Node, NodeId, Partition, ROOT, Table, TemplateKind, Tree};
+use super::{NextChild, NodeId, ROOT, Supply, Table, TemplateKind, Tree, Usage};
 use crate::api::DEFAULT_AM_SHARE;
-use crate::units::{Percent, ResourceName};
+use crate::units::{Percent, ResourceName, Resources};
 use checks::Checks;
 
-pub fn distribute(tree: &mut Tree) {
-    let mut partitions = std::mem::take(&mut tree.partitions);
+/// One partition, divided. The fields are those of [`Partition`](super::Partition).
+pub struct Guarantees {
+    pub guaranteed: Table,
+    pub max: Table,
+    pub fractions: Vec<(u64, u64)>,
+    pub left_out: BTreeSet<NodeId>,
+    pub next_child: BTreeMap<NodeId, NextChild>,
+    pub max_am_share: Vec<Percent>,
+}
+
+pub fn distribute(tree: &Tree, supplies: &[Supply], usages: &[Usage]) -> (Vec<Guarantees>, Checks) {
     let mut checks = Checks::default();
     let named = named_resources(tree);
     let mut flows: Vec<Flow<'_>> =
-        partitions.iter().map(|partition| Flow::new(tree, partition, &named)).collect();
+        supplies.iter().zip(usages).map(|(supply, usage)| Flow::new(tree, supply, usage, &named)).collect();
     // A family is served in all partitions at once, so that its settings are fetched from memory only once.
     for (parent, _) in tree.nodes.iter().enumerate().filter(|(_, node)| !node.is_leaf()) {
-        flows.iter_mut().for_each(|flow| flow.serve(parent, &mut checks));
+        for flow in &mut flows {
+            flow.serve(parent, &mut checks);
+        }
     }
-    let figures: Vec<Partition> = flows.into_iter().map(Flow::finish).collect();
-    for (partition, figures) in partitions.iter_mut().zip(figures) {
-        let Partition { guaranteed, max, fractions, left_out, next_child, max_am_share, .. } = figures;
-        *partition = Partition {
-            guaranteed,
-            max,
-            fractions,
-            left_out,
-            next_child,
-            max_am_share,
-            ..std::mem::take(partition)
-        };
-    }
-    tree.partitions = partitions;
-    checks.report(tree);
+    (flows.into_iter().map(Flow::finish).collect(), checks)
 }
 
 fn named_resources(tree: &Tree) -> BTreeSet<&ResourceName> {
@@ -57,15 +54,11 @@ fn named_resources(tree: &Tree) -> BTreeSet<&ResourceName> {
     named
 }
 
-fn own_am_share(node: &Node, partition: &Partition) -> Option<Percent> {
-    let in_partition = node.settings().partitions.get(&partition.name);
-    in_partition.and_then(|shares| shares.max_am_share).or(node.settings().shares.max_am_share)
-}
-
 /// A partition on its way down the tree: its real columns, then its fine ones.
 struct Flow<'a> {
     tree: &'a Tree,
-    partition: &'a Partition,
+    supply: &'a Supply,
+    usage: &'a Usage,
     columns: Vec<ResourceColumn<'a>>,
     am_shares: Vec<Percent>,
     left_out: BTreeSet<NodeId>,
@@ -73,22 +66,34 @@ struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    fn new(tree: &'a Tree, partition: &'a Partition, named: &BTreeSet<&ResourceName>) -> Self {
-        let real = (0..partition.resources.len()).map(|resource| Measure::real(partition, resource));
+    fn new(tree: &'a Tree, supply: &'a Supply, usage: &'a Usage, named: &BTreeSet<&ResourceName>) -> Self {
+        let real = supply
+            .resources
+            .iter()
+            .zip(&supply.capacity)
+            .map(|(resource, &total)| Measure::real(&supply.name, resource, total));
         let columns = real
-            .chain(Measure::fine(partition, named))
+            .chain(Measure::fine(supply, named))
             .map(|measure| ResourceColumn::new(measure, tree))
             .collect();
-        let am_share = own_am_share(&tree.nodes[ROOT], partition).unwrap_or(DEFAULT_AM_SHARE);
+        let am_share = tree.nodes[ROOT].settings().am_share(&supply.name).unwrap_or(DEFAULT_AM_SHARE);
         let am_shares = vec![am_share; tree.nodes.len()];
-        Self { tree, partition, columns, am_shares, left_out: BTreeSet::new(), next_child: BTreeMap::new() }
+        Self {
+            tree,
+            supply,
+            usage,
+            columns,
+            am_shares,
+            left_out: BTreeSet::new(),
+            next_child: BTreeMap::new(),
+        }
     }
 
     fn serve(&mut self, parent: NodeId, checks: &mut Checks) {
         let node = &self.tree.nodes[parent];
         self.serve_children(parent, checks);
         for child in node.children.clone() {
-            let own = own_am_share(&self.tree.nodes[child], self.partition);
+            let own = self.tree.nodes[child].settings().am_share(&self.supply.name);
             self.am_shares[child] = own.unwrap_or(self.am_shares[parent]);
         }
         if node.auto_create().is_some() {
@@ -96,21 +101,19 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// A partition that has only the fields that this step fills.
-    fn finish(self) -> Partition {
+    fn finish(self) -> Guarantees {
         let fractions = (0..self.tree.nodes.len())
             .map(|node| self.fractions(|column| self.columns[column].get(node)))
             .collect();
-        let real = self.columns.into_iter().take(self.partition.resources.len());
+        let real = self.columns.into_iter().take(self.supply.resources.len());
         let (guaranteed, max) = real.map(|column| (column.guaranteed, column.max)).unzip();
-        Partition {
+        Guarantees {
             guaranteed: Table::from_columns(guaranteed),
             max: Table::from_columns(max),
             fractions,
             left_out: self.left_out,
             next_child: self.next_child,
             max_am_share: self.am_shares,
-            ..Partition::default()
         }
     }
 
@@ -120,14 +123,19 @@ impl<'a> Flow<'a> {
             column.measure.claims(self.tree, parent, column.get(parent), with_next)
         };
         let mut claims: Vec<Vec<Claim>> = self.columns.iter().map(claims_in).collect();
-        let real = self.partition.resources.len();
-        let deciding = if self.partition.has_capacity() { 0..real } else { real..self.columns.len() };
+        let real = self.supply.resources.len();
+        let deciding = if self.supply.is_empty() { real..self.columns.len() } else { 0..real };
         let offer = |column: usize| scarce::Offer {
             available: self.columns[column].guaranteed[parent],
             claims: &claims[column],
         };
-        let left_out =
-            scarce::left_out(self.tree, self.partition, parent, &deciding.map(offer).collect::<Vec<_>>());
+        let left_out = scarce::left_out(
+            self.tree,
+            &self.supply.name,
+            &self.usage.busy,
+            parent,
+            &deciding.map(offer).collect::<Vec<_>>(),
+        );
         for claims in &mut claims {
             left_out.iter().for_each(|&position| claims[position].ask = Ask::Nothing);
         }
@@ -142,7 +150,7 @@ impl<'a> Flow<'a> {
             for ((child, claim), part) in children.clone().zip(claims).zip(&parts) {
                 column.set(child, Holding { guaranteed: part.amount, max: claim.max });
             }
-            if index < self.partition.resources.len() {
+            if index < self.supply.resources.len() {
                 checks.amounts(self.tree, column, parent, claims, &parts);
             } else {
                 checks.percentages(self.tree, column, parent, claims);
@@ -160,16 +168,18 @@ impl<'a> Flow<'a> {
         };
         let holdings: Vec<Holding> = self.columns.iter().zip(&claims).map(last).collect();
         NextChild {
-            guaranteed: self.partition.collect(|resource| holdings[resource].guaranteed),
-            max: self.partition.collect(|resource| holdings[resource].max),
+            guaranteed: Resources::of_sorted(&self.supply.resources, |resource| {
+                holdings[resource].guaranteed
+            }),
+            max: Resources::of_sorted(&self.supply.resources, |resource| holdings[resource].max),
             fractions: self.fractions(|column| holdings[column]),
         }
     }
 
     /// The largest over the fine columns. A resource of which there is none counts only if all are so.
     fn fractions(&self, holding: impl Fn(usize) -> Holding) -> (u64, u64) {
-        let fine = self.columns.iter().enumerate().skip(self.partition.resources.len());
-        fine.filter(|(_, column)| column.measure.scale > 0 || !self.partition.has_capacity())
+        let fine = self.columns.iter().enumerate().skip(self.supply.resources.len());
+        fine.filter(|(_, column)| column.measure.scale > 0 || self.supply.is_empty())
             .map(|(index, column)| column.measure.fractions(holding(index)))
             .fold((0, 0), |largest, next| (largest.0.max(next.0), largest.1.max(next.1)))
     }

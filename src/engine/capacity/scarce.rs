@@ -2,7 +2,7 @@
 
 use super::divide::{Ask, Claim, fine, left_by_amounts};
 use crate::api::Kind;
-use crate::engine::{NodeId, Partition, Tree};
+use crate::engine::{NodeId, Tree};
 
 /// One column of a family: what the parent has, and what its children claim.
 pub struct Offer<'a> {
@@ -11,7 +11,13 @@ pub struct Offer<'a> {
 }
 
 /// The positions among the children of those that are left out. A position past the last child is the next one.
-pub fn left_out(tree: &Tree, partition: &Partition, parent: NodeId, offers: &[Offer<'_>]) -> Vec<usize> {
+pub fn left_out(
+    tree: &Tree,
+    partition: &str,
+    busy: &[bool],
+    parent: NodeId,
+    offers: &[Offer<'_>],
+) -> Vec<usize> {
     let children = tree.nodes[parent].children.clone();
     let node = |position: usize| children.clone().nth(position);
     let is_scarce = |position: &usize| {
@@ -41,11 +47,11 @@ pub fn left_out(tree: &Tree, partition: &Partition, parent: NodeId, offers: &[Of
     waiting.sort_by_cached_key(|&position| {
         let rank = node(position).map(|child| {
             let object = &tree.nodes[child].object;
-            let stored = object.status.as_ref().and_then(|status| status.partitions.get(&partition.name));
+            let stored = object.status.as_ref().and_then(|status| status.partitions.get(partition));
             let is_holder = stored.is_some_and(|stored| {
                 stored.absolute_capacity.millionths() > 0 || !stored.guaranteed.is_zero()
             });
-            (!partition.busy[child], !is_holder, object.seniority().0)
+            (!busy[child], !is_holder, object.seniority().0)
         });
         (rank.is_none(), rank)
     });

@@ -3,6 +3,10 @@
 //! A branch's *level* is its largest share over guarantee. Each parent has a *water line*: children at the
 //! line rise together, and those above it wait. Between events every share grows in a straight line, so a
 //! child is only brought up to date at its own next event, and an event costs one walk from root to leaf.
+//!
+//! For example, a has a guarantee of 2 CPUs and b one of 6, a wants 20 and b wants 9, and their parent may use 16.
+//! Both start at their guarantees, which is level 1, and rise together, so b grows three times as fast. The first
+//! event is at level 1.5, where b has its 9 and a has 3. Then a rises alone, until the parent is full: a ends at 7.
 
 use std::ops::Range;
 

@@ -6,7 +6,7 @@
 mod filling;
 mod tournament;
 
-use super::{NodeId, Partition, ROOT, Table, Tree};
+use super::{Divided, NodeId, ROOT, Table, Tree};
 use crate::api::{MAX_RESOURCES, SchedulingPolicy};
 use crate::units::{ResourceName, round_together, split};
 use filling::{Branch, Filling};
@@ -16,17 +16,12 @@ const INFINITESIMAL: f64 = 1e-30;
 /// Under `Fair`, queues that want no memory all have level 0. This much of their other shares breaks the tie.
 const TIE_BREAK: f64 = 1e-9;
 
-pub fn fill(tree: &mut Tree) {
-    for index in 0..tree.partitions.len() {
-        let partition = &tree.partitions[index];
-        if partition.busy[ROOT] {
-            // Most trees count few resources, and short vectors are much faster.
-            let shares = match partition.resources.len() {
-                0..=4 => fair_shares::<4>(tree, partition),
-                _ => fair_shares::<MAX_RESOURCES>(tree, partition),
-            };
-            tree.partitions[index].fair_share = shares;
-        }
+pub fn fair_shares(tree: &Tree, partition: Divided<'_>) -> Table {
+    // Most trees count few resources, and short vectors are much faster.
+    match partition.supply.resources.len() {
+        _ if !partition.usage.busy[ROOT] => Table::default(),
+        0..=4 => fill::<4>(tree, partition),
+        _ => fill::<MAX_RESOURCES>(tree, partition),
     }
 }
 
@@ -43,18 +38,18 @@ impl Subject {
         if self.is_own_load { table.own(tree, self.node, resource) } else { table.get(self.node, resource) }
     }
 
-    fn ceiling(self, tree: &Tree, partition: &Partition, resource: usize) -> u64 {
-        let demand = self.read(tree, &partition.used, resource).saturating_add(self.read(
+    fn ceiling(self, tree: &Tree, partition: Divided<'_>, resource: usize) -> u64 {
+        let demand = self.read(tree, &partition.usage.total.used, resource).saturating_add(self.read(
             tree,
-            &partition.pending,
+            &partition.usage.total.pending,
             resource,
         ));
-        demand.min(partition.max.get(self.node, resource))
+        demand.min(partition.guarantees.max.get(self.node, resource))
     }
 }
 
-fn fair_shares<const N: usize>(tree: &Tree, partition: &Partition) -> Table {
-    let resources = 0..partition.resources.len();
+fn fill<const N: usize>(tree: &Tree, partition: Divided<'_>) -> Table {
+    let resources = 0..partition.supply.resources.len();
     let mut subjects = vec![Subject { node: ROOT, is_own_load: false }];
     let mut branches: Vec<Branch<N>> = Vec::new();
     while let Some(&subject) = subjects.get(branches.len()) {
@@ -63,7 +58,7 @@ fn fair_shares<const N: usize>(tree: &Tree, partition: &Partition) -> Table {
         if !subject.is_own_load && !children.is_empty() {
             subjects.extend(
                 children
-                    .filter(|&child| partition.busy[child])
+                    .filter(|&child| partition.usage.busy[child])
                     .map(|node| Subject { node, is_own_load: false }),
             );
             let own = Subject { is_own_load: true, ..subject };
@@ -95,37 +90,38 @@ fn fair_shares<const N: usize>(tree: &Tree, partition: &Partition) -> Table {
 
 fn branch<const N: usize>(
     tree: &Tree,
-    partition: &Partition,
+    partition: Divided<'_>,
     subject: Subject,
     children: std::ops::Range<usize>,
 ) -> Branch<N> {
     let vector = |amount: &dyn Fn(usize) -> u64| {
-        std::array::from_fn(
-            |resource| if resource < partition.resources.len() { amount(resource) as f64 } else { 0.0 },
-        )
+        std::array::from_fn(|resource| {
+            if resource < partition.supply.resources.len() { amount(resource) as f64 } else { 0.0 }
+        })
     };
     let read = |table: &Table| vector(&|resource| subject.read(tree, table, resource));
-    let guarantee: [f64; N] = read(&partition.guaranteed);
-    let capacity: [f64; N] = vector(&|resource| partition.capacity[resource]);
+    let guarantee: [f64; N] = read(&partition.guarantees.guaranteed);
+    let capacity: [f64; N] = vector(&|resource| partition.supply.capacity[resource]);
     let mut per_share = std::array::from_fn(|resource| {
         1.0 / guarantee[resource].max(capacity[resource].max(1.0) * INFINITESIMAL)
     });
 
     let parent = if subject.is_own_load { Some(subject.node) } else { tree.nodes[subject.node].parent };
     let is_fair = parent.is_some_and(|parent| tree.nodes[parent].policy == SchedulingPolicy::Fair);
-    let mut sole_resource = partition.resource(&ResourceName::MEMORY).filter(|_| is_fair);
+    let mut sole_resource =
+        partition.supply.resources.iter().position(|name| *name == ResourceName::MEMORY).filter(|_| is_fair);
     if sole_resource.take_if(|&mut memory| subject.ceiling(tree, partition, memory) == 0).is_some() {
         per_share = per_share.map(|level: f64| level * TIE_BREAK);
     }
     let mut branch = Branch::new(
         children,
         guarantee,
-        vector(&|resource| partition.max.get(subject.node, resource)),
+        vector(&|resource| partition.guarantees.max.get(subject.node, resource)),
         per_share,
         sole_resource,
     );
     if branch.children.is_empty() {
-        branch.start(read(&partition.used), read(&partition.pending));
+        branch.start(read(&partition.usage.total.used), read(&partition.usage.total.pending));
     }
     branch
 }

@@ -5,7 +5,8 @@
 
 mod transport;
 
-use super::{Contact, NodeId, Partition, SubClusterPartition, Table, Tree};
+use super::supply::SubClusterSupply;
+use super::{Contact, Divided, NodeId, Table, Tree};
 use crate::api::Reason;
 use crate::units::split;
 use transport::{Column, Row, Wishes, bits};
@@ -14,38 +15,41 @@ use transport::{Column, Row, Wishes, bits};
 const RANK: i64 = 256;
 /// What a unit is worth that covers use, covers demand, stays where it was, and follows size.
 const WORTHS: [i64; 4] = [RANK.pow(3), RANK.pow(2), RANK, 1];
+/// Positions in [`WORTHS`], and in a cell's wishes.
+const STORED: usize = 2;
+const BY_SIZE: usize = 3;
 /// In a sub-cluster that does not answer, staying comes before all else.
 const FROZEN_WORTHS: [i64; 4] = [0, 0, RANK.pow(4), 1];
 
-pub fn place(tree: &mut Tree) {
-    let mut partitions = std::mem::take(&mut tree.partitions);
-    for partition in &mut partitions {
-        let slicer = Slicer::new(tree, partition);
-        let slices = if partition.sub_partitions.len() == 1
-            && slicer.allowed.iter().all(|&sub_partitions| sub_partitions == 1)
-        {
-            vec![(partition.guaranteed.clone(), partition.max.clone())]
-        } else {
-            slicer.slices()
-        };
-        for (sub_partition, (guaranteed, max)) in partition.sub_partitions.iter_mut().zip(slices) {
-            (sub_partition.guaranteed, sub_partition.max) = (guaranteed, max);
-        }
-        report_unplaced(tree, partition);
+/// Every queue's part of one sub-cluster.
+pub struct Slices {
+    pub guaranteed: Table,
+    pub max: Table,
+}
+
+/// One for each sub-cluster that has the partition.
+pub fn place(tree: &Tree, partition: Divided<'_>) -> Vec<Slices> {
+    let slicer = Slicer::new(tree, partition);
+    if partition.supply.sub_partitions.len() == 1 && slicer.allowed.iter().all(|&allowed| allowed == 1) {
+        vec![Slices {
+            guaranteed: partition.guarantees.guaranteed.clone(),
+            max: partition.guarantees.max.clone(),
+        }]
+    } else {
+        slicer.slices()
     }
-    tree.partitions = partitions;
 }
 
 struct Slicer<'a> {
     tree: &'a Tree,
-    partition: &'a Partition,
-    /// For each queue, a bit for each site that it may use.
+    partition: Divided<'a>,
+    /// For each queue, a bit for each sub-cluster that it may use.
     allowed: Vec<u64>,
-    /// A bit for each site that does not answer.
+    /// A bit for each sub-cluster that does not answer.
     frozen: u64,
 }
 
-fn mask(sub_partitions: &[SubClusterPartition], is_in: impl Fn(&SubClusterPartition) -> bool) -> u64 {
+fn mask(sub_partitions: &[SubClusterSupply], is_in: impl Fn(&SubClusterSupply) -> bool) -> u64 {
     sub_partitions
         .iter()
         .enumerate()
@@ -53,17 +57,17 @@ fn mask(sub_partitions: &[SubClusterPartition], is_in: impl Fn(&SubClusterPartit
 }
 
 impl<'a> Slicer<'a> {
-    fn new(tree: &'a Tree, partition: &'a Partition) -> Self {
+    fn new(tree: &'a Tree, partition: Divided<'a>) -> Self {
         let mut allowed: Vec<u64> = Vec::with_capacity(tree.nodes.len());
         for (id, node) in tree.nodes.iter().enumerate() {
             allowed.push(match node.parent.filter(|_| node.choices_from != Some(id)) {
                 Some(parent) => allowed[parent],
-                None => mask(&partition.sub_partitions, |sub_partition| {
+                None => mask(&partition.supply.sub_partitions, |sub_partition| {
                     tree.weight(id, sub_partition.sub_cluster).is_some()
                 }),
             });
         }
-        let frozen = mask(&partition.sub_partitions, |sub_partition| {
+        let frozen = mask(&partition.supply.sub_partitions, |sub_partition| {
             matches!(tree.sub_clusters[sub_partition.sub_cluster].contact, Contact::Unreachable { .. })
         });
         Self { tree, partition, allowed, frozen }
@@ -71,17 +75,18 @@ impl<'a> Slicer<'a> {
 
     fn tables(&self) -> Vec<Table> {
         self.partition
+            .supply
             .sub_partitions
             .iter()
-            .map(|_| Table::zeros(self.tree.nodes.len(), self.partition.resources.len()))
+            .map(|_| Table::zeros(self.tree.nodes.len(), self.partition.supply.resources.len()))
             .collect()
     }
 
-    /// For each site, its slices of guarantee and of max.
-    fn slices(&self) -> Vec<(Table, Table)> {
+    /// For each sub-cluster, its slices of guarantee and of max.
+    fn slices(&self) -> Vec<Slices> {
         let (stored_guaranteed, stored_max) = self.stored();
         let (mut guaranteed, mut max) = (self.tables(), self.tables());
-        let resources = 0..self.partition.resources.len();
+        let resources = 0..self.partition.supply.resources.len();
         resources
             .clone()
             .for_each(|resource| self.place_guarantees(resource, &stored_guaranteed, &mut guaranteed));
@@ -97,7 +102,7 @@ impl<'a> Slicer<'a> {
                 max.iter_mut().zip(slices).for_each(|(table, slice)| table.add(node, resource, slice));
             }
         }
-        guaranteed.into_iter().zip(max).collect()
+        guaranteed.into_iter().zip(max).map(|(guaranteed, max)| Slices { guaranteed, max }).collect()
     }
 
     /// The slices in the stored statuses.
@@ -105,16 +110,20 @@ impl<'a> Slicer<'a> {
         let (mut guaranteed, mut max) = (self.tables(), self.tables());
         let names: Vec<&str> = self
             .partition
+            .supply
             .sub_partitions
             .iter()
             .map(|sub_partition| self.tree.sub_clusters[sub_partition.sub_cluster].name())
             .collect();
         for (id, node) in self.tree.nodes.iter().enumerate() {
-            let figures =
-                node.object.status.as_ref().and_then(|status| status.partitions.get(&self.partition.name));
+            let figures = node
+                .object
+                .status
+                .as_ref()
+                .and_then(|status| status.partitions.get(&self.partition.supply.name));
             for (name, slice) in figures.iter().flat_map(|figures| figures.sub_clusters.iter()) {
                 let Ok(sub_partition) = names.binary_search(&name) else { continue };
-                for (index, resource) in self.partition.resources.iter().enumerate() {
+                for (index, resource) in self.partition.supply.resources.iter().enumerate() {
                     guaranteed[sub_partition].add(id, index, slice.guaranteed.get(resource));
                     if self.frozen & 1 << sub_partition != 0 {
                         max[sub_partition].add(id, index, slice.max.get(resource));
@@ -126,26 +135,26 @@ impl<'a> Slicer<'a> {
     }
 
     fn place_guarantees(&self, resource: usize, stored: &[Table], slices: &mut [Table]) {
-        let (tree, sub_partitions) = (self.tree, &self.partition.sub_partitions);
+        let (tree, sub_partitions) = (self.tree, &self.partition.supply.sub_partitions);
         let (mut nodes, mut rows, mut wishes) = (Vec::new(), Vec::new(), Vec::<Wishes>::new());
         for (node, &allowed) in self.allowed.iter().enumerate() {
-            let amount = self.partition.guaranteed.own(tree, node, resource);
+            let amount = self.partition.guarantees.guaranteed.own(tree, node, resource);
             if amount == 0 {
                 continue;
             }
             let first = wishes.len();
-            wishes.extend(sub_partitions.iter().zip(stored).map(|(sub_partition, stored)| {
-                let used = sub_partition.used.own(tree, node, resource);
+            wishes.extend(self.partition.usage.sub_partitions.iter().zip(stored).map(|(demand, stored)| {
+                let used = demand.used.own(tree, node, resource);
                 [
                     used,
-                    used.saturating_add(sub_partition.pending.own(tree, node, resource)),
+                    used.saturating_add(demand.pending.own(tree, node, resource)),
                     stored.own(tree, node, resource),
                     0,
                 ]
             }));
             // Size decides only for a guarantee that is new or has changed.
             if bits(allowed)
-                .fold(0u64, |sum, sub_partition| sum.saturating_add(wishes[first + sub_partition][2]))
+                .fold(0u64, |sum, sub_partition| sum.saturating_add(wishes[first + sub_partition][STORED]))
                 != amount
             {
                 let sizes: Vec<u64> = (0..sub_partitions.len())
@@ -156,12 +165,12 @@ impl<'a> Slicer<'a> {
                 wishes[first..]
                     .iter_mut()
                     .zip(split(amount, &sizes))
-                    .for_each(|(wishes, by_size)| wishes[3] = by_size);
+                    .for_each(|(wishes, by_size)| wishes[BY_SIZE] = by_size);
             }
             nodes.push(node);
             rows.push(Row { amount, allowed });
         }
-        let column = |(index, sub_partition): (usize, &SubClusterPartition)| Column {
+        let column = |(index, sub_partition): (usize, &SubClusterSupply)| Column {
             capacity: sub_partition.capacity[resource],
             worths: if self.frozen & 1 << index == 0 { WORTHS } else { FROZEN_WORTHS },
         };
@@ -185,26 +194,26 @@ impl<'a> Slicer<'a> {
         max: &[Table],
         stored: &[Table],
     ) -> Vec<u64> {
-        let sub_partitions = &self.partition.sub_partitions;
+        let sub_partitions = &self.partition.supply.sub_partitions;
         let ceiling = |sub_partition: usize| {
             self.tree.nodes[node].parent.map_or(sub_partitions[sub_partition].capacity[resource], |parent| {
                 max[sub_partition].get(parent, resource)
             })
         };
         let demand = |sub_partition: usize| {
-            sub_partitions[sub_partition]
-                .used
-                .get(node, resource)
-                .saturating_add(sub_partitions[sub_partition].pending.get(node, resource))
+            self.partition.usage.sub_partitions[sub_partition].used.get(node, resource).saturating_add(
+                self.partition.usage.sub_partitions[sub_partition].pending.get(node, resource),
+            )
         };
         let stored_status = self.tree.nodes[node].object.status.as_ref();
         let was_sliced = stored_status
-            .and_then(|status| status.partitions.get(&self.partition.name))
+            .and_then(|status| status.partitions.get(&self.partition.supply.name))
             .is_some_and(|figures| !figures.sub_clusters.is_empty());
         let frozen = if was_sliced { self.frozen } else { 0 };
 
         let mut slices: Vec<u64> = guaranteed.iter().map(|table| table.get(node, resource)).collect();
-        let mut headroom = self.partition.max.get(node, resource).saturating_sub(slices.iter().sum());
+        let mut headroom =
+            self.partition.guarantees.max.get(node, resource).saturating_sub(slices.iter().sum());
         let mut raise = |among: u64, target: &dyn Fn(usize) -> u64| {
             if among == 0 || headroom == 0 {
                 return;
@@ -225,29 +234,30 @@ impl<'a> Slicer<'a> {
     }
 }
 
-fn report_unplaced(tree: &mut Tree, partition: &Partition) {
+pub fn report_unplaced(tree: &mut Tree) {
     for node in 0..tree.nodes.len() {
-        if tree.nodes[node].choices_from.is_none() {
-            continue;
+        if let Some(message) = tree.nodes[node].choices_from.and_then(|_| unplaced(tree, node)) {
+            tree.nodes[node].report(Reason::NotPlaced, || message);
         }
+    }
+}
+
+fn unplaced(tree: &Tree, node: NodeId) -> Option<String> {
+    for partition in &tree.partitions {
         for (resource, name) in partition.resources.iter().enumerate() {
             let wanted = partition.guaranteed.own(tree, node, resource);
-            let placed: u64 = partition
-                .sub_partitions
-                .iter()
-                .map(|sub_partition| sub_partition.guaranteed.own(tree, node, resource))
-                .sum();
+            let placed: u64 =
+                partition.sub_partitions.iter().map(|it| it.guaranteed.own(tree, node, resource)).sum();
             if placed < wanted {
-                tree.nodes[node].report(Reason::NotPlaced, || {
-                    format!(
-                        "Its subClusters hold only {} of the {} that it is guaranteed in partition {:?}. Allow more \
-                         sub-clusters, or lower the guarantees that depend on these.",
-                        name.unit().quantity(placed),
-                        name.describe(wanted),
-                        partition.name
-                    )
-                });
+                return Some(format!(
+                    "Its subClusters hold only {} of the {} that it is guaranteed in partition {:?}. Allow more \
+                     sub-clusters, or lower the guarantees that depend on these.",
+                    name.unit().quantity(placed),
+                    name.describe(wanted),
+                    partition.name
+                ));
             }
         }
     }
+    None
 }

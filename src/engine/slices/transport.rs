@@ -3,6 +3,10 @@
 //! This is a minimum-cost maximum flow. Costs take few values, so it is solved in phases: find the cheapest
 //! way to place one more unit, then push everything that can go at that cost, with Dinic's augmenting paths.
 //! Sets of columns are bit masks.
+//!
+//! For example, east and west hold 10 each. Row a has 10, may use both, and wishes for east. Row b has 10 and may use
+//! only east. The first phase places a in east, where it is worth most. The second finds that b can enter east if a
+//! moves to west, and pushes all 10 along that path: placing everything comes before any worth.
 
 /// The amounts up to which a unit in a cell earns each of its column's worths.
 pub type Wishes = [u64; 4];

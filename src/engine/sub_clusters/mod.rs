@@ -1,28 +1,34 @@
 //! Joins each SubCluster to its tree, with the capacity and load that count for it.
 
+mod limits;
+mod overlap;
 mod recall;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
+pub use recall::observed_before;
+
 use super::tree::Forest;
-use super::{Detached, Finding, Reading, Snapshot};
-use crate::api::{
-    DEFAULT_PARTITION, DEGRADED, Kind, Load, MAX_PARTITIONS, MAX_RESOURCES, MAX_SUB_CLUSTERS, PartitionSpec,
-    Reason, SubCluster, closest_spelling,
-};
+use super::{Capacity, DetachedSubCluster, Finding, Reading, Snapshot};
+use crate::api::{DEFAULT_PARTITION, Kind, Load, PartitionSpec, Reason, SubCluster, closest_spelling};
 use crate::units::{Bound, MAX_AMOUNT, Resources};
+use overlap::Overlap;
 
 #[derive(Debug)]
 pub struct TreeSubCluster {
     pub object: Arc<SubCluster>,
     pub contact: Contact,
-    /// By partition. The default one is always there.
-    pub capacity: BTreeMap<String, Resources>,
+    /// The default partition is always there.
+    pub capacity: Capacity,
+    /// The older SubClusters that have its ResourceManager, or in its own tree some of its Nodes.
+    pub overlaps: Vec<String>,
     pub findings: Vec<Finding>,
-    reading: Arc<Reading>,
+    /// Its last answer since the controller started.
+    reading: Option<Arc<Reading>>,
+    /// Set where its load is not simply that of `reading`.
+    other_load: Option<Vec<Load>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,10 +49,11 @@ impl TreeSubCluster {
     }
 
     pub fn load(&self) -> &[Load] {
+        let observed = || self.reading.as_ref()?.load.as_deref();
         match self.contact {
             Contact::Lost { .. } => &[],
-            _ if self.object.spec.load.is_empty() => &self.reading.load,
-            _ => &self.object.spec.load,
+            _ if !self.object.spec.load.is_empty() => &self.object.spec.load,
+            _ => self.other_load.as_deref().or_else(observed).unwrap_or_default(),
         }
     }
 
@@ -67,29 +74,23 @@ impl TreeSubCluster {
         since.checked_add(self.object.spec.lost_after?.0).ok()
     }
 
+    fn is_lost(&self) -> bool {
+        matches!(self.contact, Contact::Lost { .. })
+    }
+
+    /// With its contact and its load, and no capacity yet.
     fn new(object: &Arc<SubCluster>, snapshot: &Snapshot) -> Self {
         let mut sub_cluster = Self {
             object: Arc::clone(object),
             contact: Contact::Current,
             capacity: [(DEFAULT_PARTITION.to_owned(), Resources::default())].into(),
+            overlaps: Vec::new(),
             findings: Vec::new(),
-            reading: Arc::default(),
+            reading: None,
+            other_load: None,
         };
-        if object.spec.has_backend() {
+        if object.spec.backend().is_some() {
             sub_cluster.observe(snapshot);
-        }
-        if !matches!(sub_cluster.contact, Contact::Lost { .. }) {
-            for (partition, pool) in object.spec.partition_specs() {
-                let capacity = sub_cluster.capacity.entry(partition.to_owned()).or_default();
-                pool.min_capacity
-                    .iter()
-                    .for_each(|(name, floor)| capacity.set(name, floor.max(capacity.get(name))));
-                pool.capacity.iter().for_each(|(name, amount)| capacity.set(name, amount));
-            }
-        }
-        for capacity in sub_cluster.capacity.values_mut() {
-            *capacity =
-                capacity.iter().map(|(name, amount)| (name.clone(), amount.min(MAX_AMOUNT))).collect();
         }
         sub_cluster
     }
@@ -97,88 +98,136 @@ impl TreeSubCluster {
     fn observe(&mut self, snapshot: &Snapshot) {
         let observation = snapshot.observations.get(self.name());
         let failure = observation.and_then(|observation| observation.failure.as_ref());
+        self.reading = observation.and_then(|observation| observation.reading.clone());
+        let has_load = self.reading.as_ref().is_some_and(|reading| reading.load.is_some());
+        if !has_load {
+            self.other_load = Some(recall::load(&self.object, snapshot));
+        }
         let stored_since =
             self.object.status.as_ref().and_then(|status| Some(status.unreachable_since.as_ref()?.0));
         self.contact = match (observation, failure, stored_since) {
-            (Some(_), None, _) => Contact::Current,
+            (Some(_), None, _) if has_load => Contact::Current,
+            (Some(_), None, _) | (None, None, None) => Contact::Recalled,
             (_, _, Some(since)) => Contact::Unreachable { since },
             (_, Some(failure), None) => Contact::Unreachable { since: failure.since },
-            (None, None, None) => Contact::Recalled,
         };
         if let Contact::Unreachable { since } = self.contact {
-            let is_lost = self.lost_at().is_some_and(|lost_at| lost_at <= snapshot.now);
-            self.findings.push(self.silence(failure.map(|failure| failure.cause.as_str()), is_lost));
-            if is_lost {
+            if self.lost_at().is_some_and(|lost_at| lost_at <= snapshot.now) {
                 self.contact = Contact::Lost { since };
-                return;
             }
-        }
-        if let Some(reading) = observation.and_then(|observation| observation.reading.as_ref()) {
-            self.reading = Arc::clone(reading);
-            self.capacity.extend(reading.capacity.clone());
-            for (partition, pool) in self.object.spec.partition_specs() {
-                self.capacity.entry(partition.to_owned()).and_modify(|capacity| reserve(capacity, pool));
-            }
-        } else {
-            self.reading = Arc::new(recall::reading(&self.object, snapshot));
-            self.capacity.extend(self.reading.capacity.clone());
+            self.findings.push(self.unreachable(failure.map(|failure| failure.cause.as_str())));
         }
     }
 
     /// Without a cause, as after a restart, the stored message stands.
-    fn silence(&self, cause: Option<&str>, is_lost: bool) -> Finding {
-        let (reason, effect) = if is_lost {
-            (Reason::Lost, "It has not answered for spec.lostAfter, so its capacity and load no longer count")
+    fn unreachable(&self, cause: Option<&str>) -> Finding {
+        let reason = if self.is_lost() { Reason::Lost } else { Reason::Unreachable };
+        let effect = if self.is_lost() {
+            "It has not answered for spec.lostAfter, so its capacity and load no longer count"
         } else {
-            (
-                Reason::Unreachable,
-                "It does not answer, so it gets no new work, and its last capacity and load still count",
-            )
+            "It does not answer, so it gets no new work, and its last capacity and load still count"
         };
-        let mut conditions = self.object.conditions().iter();
-        let stored =
-            conditions.find(|stored| stored.type_ == DEGRADED && stored.reason == reason.to_string());
-        let message = match (cause, stored) {
-            (Some(cause), _) => format!("{effect}: {cause}"),
-            (None, Some(stored)) => stored.message.clone(),
-            (None, None) => format!("{effect}."),
-        };
-        Finding { reason, message }
+        match cause {
+            Some(cause) => Finding { reason, message: format!("{effect}: {cause}") },
+            None => Finding::stored(&*self.object, reason)
+                .unwrap_or_else(|| Finding { reason, message: format!("{effect}.") }),
+        }
+    }
+
+    /// What is observed less `reserved`, or else what is stored; then the floors and what is declared.
+    fn count(&mut self, observed: Option<Capacity>) {
+        if self.is_lost() {
+            return;
+        }
+        let spec = &self.object.spec;
+        match observed {
+            Some(observed) => {
+                self.capacity.extend(observed);
+                for (partition, spec) in spec.partition_specs() {
+                    self.capacity.entry(partition.to_owned()).and_modify(|capacity| reserve(capacity, spec));
+                }
+            }
+            None if spec.backend().is_some() => self.capacity.extend(recall::capacity(&self.object)),
+            None => {}
+        }
+        for (partition, spec) in spec.partition_specs() {
+            let capacity = self.capacity.entry(partition.to_owned()).or_default();
+            capacity.raise(&spec.min_capacity);
+            for (name, amount) in spec.capacity.iter() {
+                capacity.set(name, amount);
+            }
+        }
+        for capacity in self.capacity.values_mut() {
+            *capacity =
+                capacity.iter().map(|(name, amount)| (name.clone(), amount.min(MAX_AMOUNT))).collect();
+        }
     }
 }
 
-fn reserve(capacity: &mut Resources, pool: &PartitionSpec) {
-    let reserved = pool.reserved.iter().map(|(name, bound)| match bound {
+fn reserve(capacity: &mut Resources, spec: &PartitionSpec) {
+    let reserved = spec.reserved.iter().map(|(name, bound)| match bound {
         Bound::Percent(percent) => (name.clone(), percent.of_rounded_up(capacity.get(name))),
         Bound::Amount(quantity) => (name.clone(), quantity.amount(name.unit())),
     });
     capacity.subtract(&reserved.collect());
 }
 
-/// The members of each of the forest's trees, and the SubClusters that are in none.
-pub(super) fn join(
-    snapshot: &Snapshot,
-    forest: &Forest,
-) -> (Vec<Vec<TreeSubCluster>>, Vec<Detached<SubCluster>>) {
+pub struct Joined {
+    /// For each of the forest's trees, ordered by name.
+    pub by_tree: Vec<Vec<TreeSubCluster>>,
+    pub detached: Vec<DetachedSubCluster>,
+    /// When two SubClusters that had one ResourceManager can be told apart.
+    pub recheck_at: Option<Timestamp>,
+}
+
+pub(super) fn join(snapshot: &Snapshot, forest: &Forest) -> Joined {
     let roots: Vec<&str> = forest.trees.iter().filter_map(|tree| Some(tree.first()?.name())).collect();
-    let mut sub_clusters: Vec<Vec<TreeSubCluster>> = roots.iter().map(|_| Vec::new()).collect();
-    let mut detached = Vec::new();
+    let mut joined = Joined {
+        by_tree: roots.iter().map(|_| Vec::new()).collect(),
+        detached: Vec::new(),
+        recheck_at: None,
+    };
     let mut oldest_first: Vec<_> = snapshot.sub_clusters.iter().collect();
     oldest_first.sort_by_key(|object| object.seniority());
     for object in oldest_first {
-        let joined = find_root(object, &roots).and_then(|tree| {
-            let sub_cluster = TreeSubCluster::new(object, snapshot);
-            check_limits(&sub_clusters[tree], &sub_cluster)?;
-            sub_clusters[tree].push(sub_cluster);
-            Ok(())
-        });
-        if let Err(finding) = joined {
-            detached.push(Detached { object: Arc::clone(object), finding });
+        if let Err(detached) = joined.add(object, &roots, snapshot) {
+            joined.detached.push(detached);
         }
     }
-    sub_clusters.iter_mut().for_each(|sub_clusters| sub_clusters.sort_by(|a, b| a.name().cmp(b.name())));
-    detached.sort_by(|a, b| a.object.name().cmp(b.object.name()));
-    (sub_clusters, detached)
+    for sub_clusters in &mut joined.by_tree {
+        limits::leave_out_surplus(sub_clusters, snapshot);
+        sub_clusters.sort_by(|a, b| a.name().cmp(b.name()));
+    }
+    joined.detached.sort_by(|a, b| a.object.name().cmp(b.object.name()));
+    joined
+}
+
+impl Joined {
+    fn add(
+        &mut self,
+        object: &Arc<SubCluster>,
+        roots: &[&str],
+        snapshot: &Snapshot,
+    ) -> Result<(), DetachedSubCluster> {
+        let detach =
+            |finding| DetachedSubCluster { object: Arc::clone(object), finding, overlaps: Vec::new() };
+        let tree = find_root(object, roots).map_err(detach)?;
+        let mut newcomer = TreeSubCluster::new(object, snapshot);
+        let Overlap { older, rest, finding, recheck_at } =
+            overlap::find(&newcomer, &self.by_tree, tree, snapshot.now);
+        self.recheck_at = self.recheck_at.into_iter().chain(recheck_at).min();
+        let rest = match rest {
+            Ok(rest) => rest,
+            Err(finding) => return Err(DetachedSubCluster { overlaps: older, ..detach(finding) }),
+        };
+        newcomer.count(rest.capacity);
+        newcomer.other_load = rest.load.or(newcomer.other_load);
+        newcomer.overlaps = older;
+        newcomer.findings.extend(finding);
+        limits::check_declared(&self.by_tree[tree], &newcomer, snapshot).map_err(detach)?;
+        self.by_tree[tree].push(newcomer);
+        Ok(())
+    }
 }
 
 fn find_root(object: &SubCluster, roots: &[&str]) -> Result<usize, Finding> {
@@ -194,24 +243,5 @@ fn find_root(object: &SubCluster, roots: &[&str]) -> Result<usize, Finding> {
             hint.unwrap_or_default()
         );
         Finding { reason: Reason::RootNotFound, message }
-    })
-}
-
-fn check_limits(sub_clusters: &[TreeSubCluster], newcomer: &TreeSubCluster) -> Result<(), Finding> {
-    let partition_specs =
-        || sub_clusters.iter().chain([newcomer]).flat_map(|sub_cluster| &sub_cluster.capacity);
-    let partitions: BTreeSet<_> = partition_specs().map(|(partition, _)| partition).collect();
-    let resources: BTreeSet<_> = partition_specs().flat_map(|(_, capacity)| capacity.names()).collect();
-    let counts = [
-        (sub_clusters.len() + 1, MAX_SUB_CLUSTERS, "sub-clusters"),
-        (partitions.len(), MAX_PARTITIONS, "partitions"),
-        (resources.len(), MAX_RESOURCES, "resources"),
-    ];
-    counts.into_iter().find(|(count, limit, _)| count > limit).map_or(Ok(()), |(count, limit, what)| {
-        let message = format!(
-            "With this sub-cluster the tree would have {count} {what}, and the limit is {limit}. Remove some, or give \
-             it a tree of its own."
-        );
-        Err(Finding { reason: Reason::LimitExceeded, message })
     })
 }

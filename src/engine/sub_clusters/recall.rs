@@ -1,24 +1,51 @@
-//! Rebuilds a sub-cluster's last answer from the stored statuses, which are the controller's only memory.
+//! Rebuilds a sub-cluster's last answer from the stored statuses, for the time after a restart.
 
 use std::collections::BTreeMap;
 
-use crate::api::{Kind, Load, PartitionStatus, SubCluster};
-use crate::engine::{Reading, Snapshot};
-use crate::units::Resources;
+use crate::api::{Kind, Load, PartitionSpec, PartitionStatus, QueueStatus, Reason, SubCluster};
+use crate::engine::{Capacity, Snapshot};
+use crate::units::{Bound, MAX_AMOUNT, Percent, ResourceName, Resources};
 
 /// Parents and children are written at different moments, so a parent's load is its own only where it passes
 /// its children's by more than one part in this many.
 const NOISE: u64 = 10;
 
-pub fn reading(object: &SubCluster, snapshot: &Snapshot) -> Reading {
-    let partition_specs = object.status.iter().flat_map(|status| status.partitions.iter());
-    let capacity: BTreeMap<_, _> =
-        partition_specs.map(|(name, pool)| (name.to_owned(), pool.capacity.clone())).collect();
-    let has_answered = capacity.values().any(|capacity| !capacity.is_empty());
-    Reading {
-        capacity,
-        load: if has_answered { own_loads(subtree_loads(object, snapshot)) } else { Vec::new() },
+/// What counted, so after `reserved`.
+pub fn capacity(object: &SubCluster) -> Capacity {
+    let partitions = object.status.iter().flat_map(|status| status.partitions.iter());
+    partitions.map(|(name, stored)| (name.to_owned(), stored.capacity.clone())).collect()
+}
+
+/// The least that the backend must have reported, for what counted and is neither declared nor a floor.
+pub fn observed_before(object: &SubCluster) -> Capacity {
+    let mut partitions = capacity(object);
+    for (partition, spec) in object.spec.partition_specs() {
+        let Some(counted) = partitions.get_mut(partition) else { continue };
+        let observed = counted.iter().filter(|&(name, amount)| {
+            spec.capacity.find(name).is_none() && amount > spec.min_capacity.get(name)
+        });
+        *counted =
+            observed.map(|(name, amount)| (name.clone(), before_reserving(spec, name, amount))).collect();
     }
+    partitions
+}
+
+/// The least capacity of which `reserved` leaves this much.
+fn before_reserving(spec: &PartitionSpec, resource: &ResourceName, left: u64) -> u64 {
+    match spec.reserved.get(resource) {
+        None => left,
+        Some(Bound::Amount(quantity)) => left.saturating_add(quantity.amount(resource.unit())),
+        Some(Bound::Percent(percent)) => {
+            let whole = u128::from(Percent::SCALE);
+            let kept = whole.saturating_sub(percent.millionths().into()).max(1);
+            (u128::from(left) * whole).div_ceil(kept).min(MAX_AMOUNT.into()) as u64
+        }
+    }
+}
+
+pub fn load(object: &SubCluster, snapshot: &Snapshot) -> Vec<Load> {
+    let has_answered = capacity(object).values().any(|capacity| !capacity.is_empty());
+    if has_answered { own_loads(subtree_loads(object, snapshot)) } else { Vec::new() }
 }
 
 /// By path and partition.
@@ -28,7 +55,7 @@ fn subtree_loads<'a>(object: &SubCluster, snapshot: &'a Snapshot) -> Loads<'a> {
     let statuses = snapshot.queues.iter().filter_map(|queue| queue.status.as_ref());
     let mut loads = Loads::new();
     for status in statuses.filter(|status| status.root.as_ref() == Some(&object.spec.root)) {
-        let Some(path) = status.path.as_deref() else { continue };
+        let Some(path) = status.path.as_deref().filter(|_| shows_slices(status)) else { continue };
         for (partition, figures) in status.partitions.iter() {
             if let Some(load) = load_at(object.name(), figures) {
                 let load = Load { queue: path.to_owned(), partition: Some(partition.to_owned()), ..load };
@@ -37,6 +64,11 @@ fn subtree_loads<'a>(object: &SubCluster, snapshot: &'a Snapshot) -> Loads<'a> {
         }
     }
     loads
+}
+
+/// Without its slices, a status does not say where its load is.
+fn shows_slices(status: &QueueStatus) -> bool {
+    status.conditions.first().is_none_or(|ready| ready.reason != Reason::LimitExceeded.to_string())
 }
 
 fn load_at(sub_cluster: &str, figures: &PartitionStatus) -> Option<Load> {

@@ -1,24 +1,42 @@
 //! A tree that can still grow.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use crate::api::{AutoCreate, Kind, MAX_LEVELS, MAX_QUEUES, Reason, rules};
+use crate::api::{AutoCreate, Kind, MAX_LEVELS, Reason, rules};
 use crate::engine::auto_name::{self, StoredChild, StoredChildren};
-use crate::engine::{AutoCreated, Node, ROOT, TemplateKind};
+use crate::engine::placeholders::Placeholder;
+use crate::engine::size::QueueLimit;
+use crate::engine::{AutoCreated, Finding, Node, ROOT, Snapshot, StandIn, TemplateKind};
 
 pub struct TreeBuilder<'a> {
-    /// The declared tree, and after it the auto-created queues, which are not among `children` yet.
+    /// The declared tree. After it come the placeholders and then the auto-created queues, which are not among
+    /// `children` yet.
     pub nodes: Vec<Node>,
     /// One for each node.
     pub entries: Vec<Entry>,
-    declared: usize,
+    first_auto: usize,
     stored: &'a StoredChildren<'a>,
     declared_names: &'a HashSet<&'a str>,
-    /// Auto-created entries, by object name.
+    limit: QueueLimit,
+    /// Added entries, by the object name of an auto-created queue at their path.
     added: HashMap<String, usize>,
+}
+
+/// Why a child was not added.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NoChild {
+    TreeIsFull,
+    TreeIsTooDeep,
+    MaxQueues,
+    MaxDepth,
+    InvalidName,
+    NameTaken,
+    /// Its path is, or is below, a missing parent's.
+    Held,
 }
 
 #[derive(Default)]
@@ -28,7 +46,7 @@ pub struct Entry {
     owner: Option<usize>,
     /// The root's is 1.
     depth: usize,
-    auto_children: Vec<usize>,
+    added_children: Vec<usize>,
     /// On an owner, its auto-created descendants.
     created: usize,
 }
@@ -43,19 +61,30 @@ impl Entry {
 impl<'a> TreeBuilder<'a> {
     pub fn new(
         nodes: Vec<Node>,
+        placeholders: Vec<Placeholder>,
         stored: &'a StoredChildren<'a>,
         declared_names: &'a HashSet<&'a str>,
+        limit: QueueLimit,
     ) -> Self {
         let mut entries: Vec<Entry> = Vec::with_capacity(nodes.len());
         for (id, node) in nodes.iter().enumerate() {
             let entry = Entry::below(node.parent.map(|parent| &entries[parent]));
             entries.push(Entry { owner: node.auto_create().map(|_| id).or(entry.owner), ..entry });
         }
-        Self { declared: nodes.len(), nodes, entries, stored, declared_names, added: HashMap::default() }
+        let first_auto = nodes.len() + placeholders.len();
+        let mut builder =
+            Self { nodes, entries, first_auto, stored, declared_names, limit, added: HashMap::default() };
+        for Placeholder { parent, object, missing, .. } in placeholders {
+            let mut node = Node::new(Arc::clone(&object), object.queue_name(), Some(parent), &builder.nodes);
+            node.stand_in = Some(StandIn::ForMissing(missing));
+            let name = auto_name::object_name(builder.nodes[parent].name(), object.queue_name());
+            builder.push(name, node, parent);
+        }
+        builder
     }
 
     pub fn is_auto(&self, entry: usize) -> bool {
-        entry >= self.declared
+        entry >= self.first_auto
     }
 
     /// Follows `path` through declared queues. Returns the last one, and the part of the path beyond it.
@@ -85,55 +114,139 @@ impl<'a> TreeBuilder<'a> {
     }
 
     /// Makes sure that a path below a declared queue exists, if the limits allow all of it.
-    pub fn request<S: AsRef<str>>(&mut self, from: usize, path: &[S], is_on_demand: bool) -> Option<usize> {
-        let (mut entry, mut missing) = (from, path);
+    pub fn request<S: AsRef<str>>(
+        &mut self,
+        from: usize,
+        path: &[S],
+        is_on_demand: bool,
+    ) -> Result<usize, NoChild> {
+        let mut entry = from;
+        let mut missing = path;
         while let Some(child) = missing.first().and_then(|segment| self.auto_child(entry, segment.as_ref())) {
-            (entry, missing) = (child, &missing[1..]);
+            entry = child;
+            missing = &missing[1..];
         }
-        let owner = self.entries[entry].owner?;
-        let (spec, owner) = (self.nodes[owner].auto_create()?, &self.entries[owner]);
-        let depth = self.entries[entry].depth + missing.len();
-        let fits =
-            owner.created + missing.len() <= spec.max_queues() && depth - owner.depth <= spec.max_depth();
-        if !missing.is_empty()
-            && (!fits || !missing.iter().all(|segment| rules::is_queue_name(segment.as_ref())))
-        {
-            return None;
+        let owner = self.entries[entry].owner.ok_or(NoChild::MaxDepth)?;
+        let spec = self.nodes[owner].auto_create().ok_or(NoChild::MaxDepth)?;
+        let owner = &self.entries[owner];
+        if missing.is_empty() {
+            Ok(entry)
+        } else if owner.created + missing.len() > spec.max_queues() {
+            Err(NoChild::MaxQueues)
+        } else if self.entries[entry].depth + missing.len() - owner.depth > spec.max_depth() {
+            Err(NoChild::MaxDepth)
+        } else if !missing.iter().all(|segment| rules::is_queue_name(segment.as_ref())) {
+            Err(NoChild::InvalidName)
+        } else {
+            missing.iter().try_fold(entry, |parent, segment| self.add(parent, segment.as_ref(), is_on_demand))
         }
-        missing.iter().try_fold(entry, |parent, segment| self.add(parent, segment.as_ref(), is_on_demand))
     }
 
     /// Adds one child whatever its owner's limits are, though not past the limits of a tree.
-    pub fn add(&mut self, parent: usize, queue_name: &str, is_on_demand: bool) -> Option<usize> {
+    pub fn add(&mut self, parent: usize, queue_name: &str, is_on_demand: bool) -> Result<usize, NoChild> {
         let parent_name = self.nodes[parent].name();
         let name = auto_name::object_name(parent_name, queue_name);
-        if let Some(&existing) = self.added.get(&name) {
-            return (self.nodes[existing].queue_name() == queue_name).then_some(existing);
+        match self.added.get(&name) {
+            Some(&existing) if self.nodes[existing].queue_name() == queue_name => return Ok(existing),
+            Some(_) => return Err(NoChild::NameTaken),
+            None if self.nodes[parent].missing().is_some() => return Err(NoChild::Held),
+            None if self.entries.len() >= self.limit.queues() => return Err(NoChild::TreeIsFull),
+            None if self.entries[parent].depth >= MAX_LEVELS => return Err(NoChild::TreeIsTooDeep),
+            None if self.declared_names.contains(name.as_str()) => return Err(NoChild::NameTaken),
+            None => {}
         }
-        let is_full = self.entries.len() >= MAX_QUEUES || self.entries[parent].depth >= MAX_LEVELS;
-        if is_full || self.declared_names.contains(name.as_str()) {
-            return None;
-        }
-        let object = match self.stored.get(name.as_str()) {
+        let stored = self.stored.get(name.as_str());
+        let object = match stored.filter(|stored| !stored.is_terminating()) {
             Some(stored) => Arc::clone(stored.object),
             None => Arc::new(auto_name::new_object(name.clone(), parent_name, queue_name, is_on_demand)),
         };
         let mut node = Node::new(object, queue_name, Some(parent), &self.nodes);
+        node.stand_in = stored.filter(|stored| stored.is_terminating()).map(|_| StandIn::ForTerminating);
         if node.object.spec != auto_name::spec(parent_name, queue_name) {
             node.report(Reason::EditIgnored, || format!(
                 "This queue is auto-created, so edits to its spec are ignored. Change the template, or declare a Queue \
                  with parent {parent_name:?} and queueName {queue_name:?} to take over."
             ));
         }
-        let (index, entry) = (self.nodes.len(), Entry::below(Some(&self.entries[parent])));
-        if let Some(owner) = entry.owner {
+        if let Some(owner) = self.entries[parent].owner {
             self.entries[owner].created += 1;
         }
+        Ok(self.push(name, node, parent))
+    }
+
+    fn push(&mut self, name: String, node: Node, parent: usize) -> usize {
+        let index = self.nodes.len();
         self.nodes.push(node);
-        self.entries.push(entry);
-        self.entries[parent].auto_children.push(index);
+        self.entries.push(Entry::below(Some(&self.entries[parent])));
+        self.entries[parent].added_children.push(index);
         self.added.insert(name, index);
-        Some(index)
+        index
+    }
+
+    /// Tells an owner of the first child that it asked for and did not get.
+    pub fn report_lost_child(&mut self, owner: usize, path: &[impl AsRef<str>], cause: NoChild) {
+        let limit = self.limit;
+        let lost = |why: &str| {
+            let path: Vec<&str> = path.iter().map(AsRef::as_ref).collect();
+            format!(
+                "Not all of its children are made; the first that is missing is {:?}. {why}",
+                path.join(".")
+            )
+        };
+        let node = &mut self.nodes[owner];
+        match cause {
+            NoChild::TreeIsFull => node.report(Reason::LimitExceeded, || {
+                lost(&format!("{} Remove some, or start another tree.", limit.explain()))
+            }),
+            NoChild::TreeIsTooDeep => node.report(Reason::LimitExceeded, || {
+                lost(&format!("A tree has at most {MAX_LEVELS} levels. Give this queue a higher parent."))
+            }),
+            NoChild::MaxQueues => {
+                let most = node.auto_create().map_or(0, AutoCreate::max_queues);
+                node.report(Reason::NoRoomForTemplate, || {
+                    lost(&format!("It has reached autoCreate.maxQueues ({most}). Raise the limit."))
+                });
+            }
+            NoChild::MaxDepth => {
+                node.report(Reason::NoRoomForTemplate, || lost("Raise autoCreate.maxDepth."))
+            }
+            NoChild::InvalidName => {
+                node.report(Reason::NoRoomForTemplate, || lost("That is no valid queue name."))
+            }
+            NoChild::NameTaken => node.report(Reason::NoRoomForTemplate, || {
+                lost("Another Queue has the name that its object would get. Declare this one yourself.")
+            }),
+            NoChild::Held => {}
+        }
+    }
+
+    /// Tells each owner why the API server does not create its children. After a restart the stored cause stands,
+    /// until they have been tried again.
+    pub fn report_refused_children(&mut self, snapshot: &Snapshot) {
+        let mut uncreated = BTreeMap::<usize, Vec<usize>>::new();
+        for (index, node) in self.nodes.iter().enumerate().skip(self.first_auto) {
+            if let Some(owner) = self.entries[index].owner.filter(|_| node.is_to_be_created()) {
+                uncreated.entry(owner).or_default().push(index);
+            }
+        }
+        for (owner, children) in uncreated {
+            let names = children.iter().map(|&child| self.nodes[child].name());
+            let message = match names.filter_map(|name| snapshot.refused_children.get_key_value(name)).min() {
+                Some((_, cause)) => Some(format!(
+                    "The API server refuses to create its children, of which {} are missing: {}. They keep their \
+                     shares, and are tried again.",
+                    children.len(),
+                    cause.trim_end_matches('.')
+                )),
+                None if snapshot.is_proposal => None,
+                None => {
+                    Finding::stored(&*self.nodes[owner].object, Reason::ChildRefused).map(|it| it.message)
+                }
+            };
+            if let Some(message) = message {
+                self.nodes[owner].report(Reason::ChildRefused, || message);
+            }
+        }
     }
 
     fn auto_child(&self, parent: usize, queue_name: &str) -> Option<usize> {
@@ -147,7 +260,7 @@ impl<'a> TreeBuilder<'a> {
         let mut order = vec![ROOT];
         for position in 0..self.nodes.len() {
             let (index, first_child) = (order[position], order.len());
-            let added = &self.entries[index].auto_children;
+            let added = &self.entries[index].added_children;
             order.extend(self.nodes[index].children.clone().chain(added.iter().copied()));
             if !added.is_empty() {
                 order[first_child..].sort_unstable_by_key(|&child| &self.nodes[child].path);
@@ -164,7 +277,7 @@ impl<'a> TreeBuilder<'a> {
         let entry = &self.entries[index];
         if self.is_auto(index) {
             let template = match entry {
-                _ if !entry.auto_children.is_empty() => TemplateKind::Parent,
+                _ if !entry.added_children.is_empty() => TemplateKind::Parent,
                 _ if self.nodes[index].parent == entry.owner => TemplateKind::Leaf,
                 _ => TemplateKind::Nested,
             };

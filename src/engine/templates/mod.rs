@@ -1,49 +1,78 @@
-//! Adds auto-created children to the declared trees.
+//! Adds auto-created children, and placeholders for missing parents, to the declared trees.
 
 mod builder;
 mod sources;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use super::auto_name::{StoredChild, StoredChildren};
-use super::{Detached, Finding, Node, Plan, Snapshot, Tree, TreeSubCluster};
+use super::placeholders::Placeholder;
+use super::size::QueueLimits;
+use super::tree::Forest;
+use super::{DetachedQueue, Finding, Node, Plan, ROOT, Snapshot, Tree, TreeSubCluster};
 use crate::api::{Kind, MAX_LEVELS, Reason};
 use builder::TreeBuilder;
 
-pub fn expand(
-    trees: Vec<Vec<Node>>,
-    sub_clusters: Vec<Vec<TreeSubCluster>>,
-    stored: &StoredChildren<'_>,
-    snapshot: &Snapshot,
-) -> Vec<Tree> {
-    let may_have_children =
-        !stored.is_empty() || trees.iter().flatten().any(|node| node.auto_create().is_some());
-    let names = snapshot.queues.iter().filter(|_| may_have_children).map(|queue| queue.name());
-    let declared_names: HashSet<&str> = names.filter(|name| !stored.contains_key(name)).collect();
-    let by_parent = sources::by_parent(stored);
-    let expand_one = |(mut nodes, sub_clusters): (Vec<Node>, Vec<TreeSubCluster>)| {
-        let mut next_expiry = None;
-        if may_have_children {
-            let mut builder = TreeBuilder::new(nodes, stored, &declared_names);
-            next_expiry = sources::add_children(&mut builder, &by_parent, &sub_clusters, snapshot);
-            nodes = builder.finish();
-        }
-        Tree { nodes, sub_clusters, partitions: Vec::new(), held: [].into(), next_expiry }
-    };
-    trees.into_iter().zip(sub_clusters).map(expand_one).collect()
+pub struct Expander<'a> {
+    stored: &'a StoredChildren<'a>,
+    by_parent: sources::ByParent<'a>,
+    /// `None` where no tree can have auto-created children.
+    declared_names: Option<HashSet<&'a str>>,
+    limits: &'a QueueLimits,
+    snapshot: &'a Snapshot,
 }
 
-/// A stored child that is in no tree is obsolete, unless it only waits for its owner to be mended, or has
-/// lost its owner while it has load.
+impl<'a> Expander<'a> {
+    pub fn new(
+        forest: &Forest,
+        stored: &'a StoredChildren<'a>,
+        limits: &'a QueueLimits,
+        snapshot: &'a Snapshot,
+    ) -> Self {
+        let may_have_children =
+            !stored.is_empty() || forest.trees.iter().flatten().any(|node| node.auto_create().is_some());
+        let names =
+            snapshot.queues.iter().map(|queue| queue.name()).filter(|name| !stored.contains_key(name));
+        let declared_names = may_have_children.then(|| names.collect());
+        Self { stored, by_parent: sources::by_parent(stored), declared_names, limits, snapshot }
+    }
+
+    pub fn expand(
+        &self,
+        mut nodes: Vec<Node>,
+        placeholders: Vec<Placeholder>,
+        sub_clusters: Vec<TreeSubCluster>,
+    ) -> Tree {
+        let mut next_expiry = placeholders.iter().filter_map(|placeholder| placeholder.expires_at).min();
+        if self.declared_names.is_some() || !placeholders.is_empty() {
+            let no_names = HashSet::default();
+            let declared_names = self.declared_names.as_ref().unwrap_or(&no_names);
+            let limit = self.limits.of(nodes[ROOT].name());
+            let mut builder = TreeBuilder::new(nodes, placeholders, self.stored, declared_names, limit);
+            let idle_expiry =
+                sources::add_children(&mut builder, &self.by_parent, &sub_clusters, self.snapshot);
+            next_expiry = next_expiry.into_iter().chain(idle_expiry).min();
+            builder.report_refused_children(self.snapshot);
+            nodes = builder.finish();
+        }
+        Tree { nodes, sub_clusters, partitions: Vec::new(), held: BTreeMap::new(), next_expiry }
+    }
+}
+
+/// A stored child that is in no tree is obsolete, unless it is being deleted already, only waits for its owner to be
+/// fixed or restored, or has lost its owner while it has load.
 pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>) {
     if stored.is_empty() {
         return;
     }
-    let attached: HashSet<&str> =
-        plan.trees.iter().flat_map(|tree| &tree.nodes).map(|node| node.name()).collect();
-    let broken: HashSet<&str> = plan.detached.iter().map(|queue| queue.object.name()).collect();
+    let nodes = || plan.trees.iter().flat_map(|tree| &tree.nodes);
+    let attached: HashSet<&str> = nodes().filter(|node| node.stand_in.is_none()).map(Node::name).collect();
+    let missing = nodes().filter(|node| node.missing().is_some()).map(Node::name);
+    let broken: HashSet<&str> =
+        plan.detached.iter().map(|queue| queue.object.name()).chain(missing).collect();
     let sub_clusters = plan.trees.iter().flat_map(|tree| &tree.sub_clusters);
     let busy_paths: HashSet<&str> =
         sources::loaded_paths(sub_clusters).into_iter().flat_map(path_prefixes).collect();
@@ -56,15 +85,27 @@ pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>) {
         let ancestors = std::iter::successors(Some(child.parent), |name| Some(stored.get(name)?.parent));
         let owner = ancestors.take(MAX_LEVELS).last().unwrap_or(child.parent);
         let is_busy = || child.object.stored_path().is_some_and(|path| busy_paths.contains(path));
-        if broken.contains(owner) || (!attached.contains(owner) && is_busy()) {
-            let message = format!("Its owner {owner:?} is missing or in no tree. Mend that Queue.");
-            let finding = Finding { reason: Reason::ParentNotFound, message };
-            waiting.push(Detached { object: Arc::clone(child.object), finding });
+        if child.is_terminating() {
+            waiting.push(DetachedQueue::new(child.object, terminating(child)));
+        } else if broken.contains(owner) || (!attached.contains(owner) && is_busy()) {
+            let message =
+                format!("Its owner {owner:?} is missing or in no tree. Restore or fix that Queue first.");
+            waiting
+                .push(DetachedQueue::new(child.object, Finding { reason: Reason::ParentNotFound, message }));
         } else {
             plan.obsolete.push(Arc::clone(child.object));
         }
     }
     plan.detached.extend(waiting);
+}
+
+fn terminating(child: &StoredChild<'_>) -> Finding {
+    let finalizers = child.object.metadata.finalizers.as_deref().unwrap_or_default().join(", ");
+    let message = format!(
+        "It is being deleted, and waits for its finalizers ({finalizers}). If its owner still asks for it, it is \
+         created again when it has gone."
+    );
+    Finding { reason: Reason::Terminating, message }
 }
 
 fn path_prefixes(path: &str) -> impl Iterator<Item = &str> {

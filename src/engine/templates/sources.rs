@@ -6,12 +6,12 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::builder::TreeBuilder;
+use super::builder::{NoChild, TreeBuilder};
 use crate::api::{AutoCreate, Kind, MAX_LEVELS};
 use crate::engine::auto_name::{StoredChild, StoredChildren};
 use crate::engine::{Contact, Namespace, ROOT, Snapshot, TreeSubCluster};
 
-type ByParent<'a> = HashMap<&'a str, Vec<StoredChild<'a>>>;
+pub type ByParent<'a> = HashMap<&'a str, Vec<StoredChild<'a>>>;
 
 /// A wanted path below a declared queue.
 struct Wish<'a> {
@@ -151,7 +151,7 @@ fn follow_load<'a>(
         };
         let (below, rest) = builder.descend(ROOT, segments);
         builder.stored_along(below, rest).into_iter().try_fold(below, |parent, child| {
-            builder.add(parent, child.queue_name, true).inspect(|&entry| _ = busy.insert(entry))
+            builder.add(parent, child.queue_name, true).ok().inspect(|&entry| _ = busy.insert(entry))
         });
         if !rest.is_empty() && builder.on_demand(below).is_some() {
             let path = rest.iter().map(|&segment| segment.to_owned().into()).collect();
@@ -161,30 +161,53 @@ fn follow_load<'a>(
     busy
 }
 
-/// Where `maxQueues` is short, children that exist keep their places, the oldest first.
+/// The order in which wishes are granted. Where `maxQueues` is short, children that exist keep their places, the
+/// oldest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank<'w, 'a> {
+    is_new: bool,
+    created: Option<Timestamp>,
+    is_on_demand: bool,
+    /// The last declared queue on its path.
+    below: usize,
+    rest: &'w [Cow<'a, str>],
+    source: Source<'a>,
+    asker: usize,
+}
+
 fn grant<'a>(builder: &mut TreeBuilder<'a>, wishes: Vec<Wish<'a>>, busy: &HashSet<usize>) {
-    let mut ranked: Vec<_> = wishes
-        .iter()
-        .map(|wish| {
-            let (below, rest) = builder.descend(wish.below, &wish.path);
-            let stored = builder.stored_along(below, rest);
-            let created =
-                stored.last().filter(|_| stored.len() == rest.len()).map(|child| child.object.seniority().0);
-            (
-                created.is_none(),
-                created,
-                matches!(wish.source, Source::Load | Source::Idle(_)),
-                below,
-                rest,
-                wish.source,
-            )
-        })
-        .collect();
+    let mut ranked = Vec::with_capacity(wishes.len());
+    for wish in &wishes {
+        let (below, rest) = builder.descend(wish.below, &wish.path);
+        let stored = builder.stored_along(below, rest);
+        let created =
+            stored.last().filter(|_| stored.len() == rest.len()).map(|child| child.object.seniority().0);
+        let is_on_demand = matches!(wish.source, Source::Load | Source::Idle(_));
+        let is_new = created.is_none();
+        ranked.push(Rank {
+            is_new,
+            created,
+            is_on_demand,
+            below,
+            rest,
+            source: wish.source,
+            asker: wish.below,
+        });
+    }
     ranked.sort_unstable();
     let mut sourced = busy.clone();
     let mut idle = Vec::new();
-    for (_, _, is_on_demand, below, rest, source) in ranked {
-        let Some(entry) = builder.request(below, rest, is_on_demand) else { continue };
+    for Rank { is_on_demand, below, rest, source, asker, .. } in ranked {
+        let entry = match builder.request(below, rest, is_on_demand) {
+            Ok(entry) => entry,
+            Err(cause) => {
+                // Load may be on any path, so one that the owner's own limits rule out is no loss.
+                if !is_on_demand || cause == NoChild::TreeIsFull {
+                    builder.report_lost_child(asker, rest, cause);
+                }
+                continue;
+            }
+        };
         match source {
             Source::Idle(since) => idle.push((entry, since)),
             _ => _ = sourced.insert(entry),

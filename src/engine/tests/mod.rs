@@ -3,10 +3,13 @@
 mod capacity;
 mod faults;
 mod limits;
+mod missing_parents;
+mod observed;
 mod properties;
 pub mod random;
 mod routing;
 mod shares;
+mod size;
 mod slices;
 mod templates;
 mod unreachable;

@@ -12,7 +12,7 @@ const BACKEND: &str = "yarn: {urls: ['http://127.0.0.1:1']}";
 
 impl Fixture {
     /// The sub-cluster answers with this capacity, and this much used on each path.
-    fn answer(mut self, name: &str, capacity: &str, used: &[(&str, &str)]) -> Self {
+    pub(super) fn answer(mut self, name: &str, capacity: &str, used: &[(&str, &str)]) -> Self {
         let load = used.iter().map(|(path, used)| Load {
             queue: (*path).to_owned(),
             used: used.parse().unwrap(),
@@ -20,7 +20,8 @@ impl Fixture {
         });
         let reading = Reading {
             capacity: [("default".to_owned(), capacity.parse().unwrap())].into(),
-            load: load.collect(),
+            load: Some(load.collect()),
+            ..Reading::default()
         };
         self.snapshot
             .observations
@@ -34,7 +35,7 @@ impl Fixture {
         self
     }
 
-    fn restart(mut self) -> Self {
+    pub(super) fn restart(mut self) -> Self {
         self.snapshot.observations.clear();
         self
     }
@@ -43,7 +44,7 @@ impl Fixture {
 fn federation() -> Fixture {
     Fixture::bare()
         .sub_cluster("east", &format!("{BACKEND}, lostAfter: 1h"))
-        .sub_cluster("west", BACKEND)
+        .sub_cluster("west", &BACKEND.replace(":1", ":2"))
         .child("a", "")
         .child("t", "autoCreate: {onDemand: true, expireAfter: 1m}")
         .answer("east", "cpu=100", &[("root.a", "cpu=70"), ("root.t.x", "cpu=5"), ("root.t", "cpu=9")])

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Links, Place};
-use crate::api::{Kind, MAX_LEVELS, MAX_QUEUES, Queue, Reason, closest_spelling};
+use crate::api::{Kind, MAX_LEVELS, Queue, Reason, closest_spelling};
 use crate::engine::Finding;
+use crate::engine::size::QueueLimit;
 
 /// With more missing parents than this, none gets a suggestion: each one costs a scan of all names.
 const MAX_SUGGESTIONS: usize = 10;
@@ -20,7 +21,7 @@ pub enum Fault {
         holder: usize,
     },
     TooDeep,
-    TooMany,
+    TooMany(QueueLimit),
     /// An ancestor has one of the other faults.
     Below {
         cause: usize,
@@ -90,19 +91,18 @@ impl<'a> Explainer<'a> {
                 Reason::LimitExceeded,
                 format!("A tree has at most {MAX_LEVELS} levels. Give this queue a higher parent."),
             ),
-            Fault::TooMany => (
-                Reason::LimitExceeded,
-                format!("A tree has at most {MAX_QUEUES} queues. Remove some, or start another tree."),
-            ),
+            Fault::TooMany(limit) => {
+                (Reason::LimitExceeded, format!("{} Remove some, or start another tree.", limit.explain()))
+            }
             Fault::Below { cause } => {
                 let reason = match self.links.faults[cause] {
-                    Some(Fault::TooDeep | Fault::TooMany) => Reason::LimitExceeded,
+                    Some(Fault::TooDeep | Fault::TooMany(_)) => Reason::LimitExceeded,
                     _ => Reason::ParentNotFound,
                 };
                 (
                     reason,
                     format!(
-                        "Its parent {parent:?} is in no tree. Mend Queue {:?}.",
+                        "Its parent {parent:?} is in no tree. Fix the error on Queue {:?} first.",
                         self.queues[cause].name()
                     ),
                 )

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Fault, Place, SortKey};
-use crate::api::{Kind, MAX_LEVELS, MAX_QUEUES, Queue};
+use crate::api::{Kind, MAX_LEVELS, Queue};
+use crate::engine::size::{QueueLimit, QueueLimits};
 
 /// Queues are named by their positions in the input. Each is in one tree or has a fault.
 pub struct Links {
@@ -27,7 +28,7 @@ struct Child<'a> {
 }
 
 impl Links {
-    pub fn new(queues: &[&Arc<Queue>], places: &[Place<'_>]) -> Self {
+    pub fn new(queues: &[&Arc<Queue>], places: &[Place<'_>], limits: &QueueLimits) -> Self {
         let mut links = Self {
             parents: vec![None; queues.len()],
             faults: vec![None; queues.len()],
@@ -63,7 +64,10 @@ impl Links {
             heads[family[0].family].into_iter().for_each(|head| below[head] = family);
         }
         roots.sort_by_key(|&root| queues[root].name());
-        links.trees = roots.into_iter().map(|root| links.grow(root, &below, queues)).collect();
+        links.trees = roots
+            .into_iter()
+            .map(|root| links.grow(root, &below, queues, limits.of(queues[root].name())))
+            .collect();
         links.explain_the_unreached();
         links
     }
@@ -89,7 +93,13 @@ impl Links {
         });
     }
 
-    fn grow(&mut self, root: usize, children: &[&[Child<'_>]], queues: &[&Arc<Queue>]) -> Vec<usize> {
+    fn grow(
+        &mut self,
+        root: usize,
+        children: &[&[Child<'_>]],
+        queues: &[&Arc<Queue>],
+        limit: QueueLimit,
+    ) -> Vec<usize> {
         let mut tree = vec![root];
         let mut level = 0..1;
         for depth in 1..=MAX_LEVELS {
@@ -103,8 +113,8 @@ impl Links {
             }
             level = level.end..tree.len();
         }
-        if tree.len() > MAX_QUEUES {
-            self.drop_the_newest(&mut tree, queues);
+        if tree.len() > limit.queues() {
+            self.drop_the_newest(&mut tree, queues, limit);
         }
         tree.iter()
             .filter_map(|&index| self.parents[index])
@@ -112,7 +122,7 @@ impl Links {
         tree
     }
 
-    fn drop_the_newest(&mut self, tree: &mut Vec<usize>, queues: &[&Arc<Queue>]) {
+    fn drop_the_newest(&mut self, tree: &mut Vec<usize>, queues: &[&Arc<Queue>], limit: QueueLimit) {
         // A queue counts as no older than its parent, so that a parent outlasts its children.
         let mut created: HashMap<usize, jiff::Timestamp> = HashMap::default();
         for &index in tree.iter() {
@@ -121,7 +131,9 @@ impl Links {
         }
         let mut oldest_first = tree.clone();
         oldest_first.sort_by_key(|index| created.get(index).copied());
-        oldest_first[MAX_QUEUES..].iter().for_each(|&index| self.faults[index] = Some(Fault::TooMany));
+        oldest_first[limit.queues()..]
+            .iter()
+            .for_each(|&index| self.faults[index] = Some(Fault::TooMany(limit)));
         tree.retain(|&index| self.faults[index].is_none());
     }
 

@@ -9,7 +9,8 @@ use faults::{Explainer, Fault};
 use foldhash::HashMap;
 use links::Links;
 
-use super::{Detached, Finding, Node};
+use super::size::QueueLimits;
+use super::{DetachedQueue, Finding, Node};
 use crate::api::{Kind, Queue, last_segment};
 
 /// Each round returns edited queues to their old places, which can displace other edited queues.
@@ -18,7 +19,7 @@ const MAX_ROUNDS: usize = 16;
 pub struct Forest {
     /// Ordered by the root's name. Each is laid out as [`Tree::nodes`](super::Tree::nodes).
     pub trees: Vec<Vec<Node>>,
-    pub detached: Vec<Detached<Queue>>,
+    pub detached: Vec<DetachedQueue>,
 }
 
 /// Where a queue hangs: under which object, and by which name.
@@ -42,9 +43,9 @@ impl<'a> Place<'a> {
     }
 }
 
-pub fn attach(queues: &[&Arc<Queue>]) -> Forest {
+pub fn attach(queues: &[&Arc<Queue>], limits: &QueueLimits) -> Forest {
     let mut places: Vec<Place<'_>> = queues.iter().map(|queue| Place::wanted(queue)).collect();
-    let mut links = Links::new(queues, &places);
+    let mut links = Links::new(queues, &places, limits);
     // Why a queue is not where its spec says.
     let mut findings: HashMap<usize, Finding> = HashMap::default();
     for _ in 0..MAX_ROUNDS {
@@ -61,7 +62,7 @@ pub fn attach(queues: &[&Arc<Queue>]) -> Forest {
         for (index, held) in returning {
             places[index] = held;
         }
-        links = Links::new(queues, &places);
+        links = Links::new(queues, &places, limits);
     }
 
     let explainer = Explainer::new(queues, &places, &links);
@@ -69,10 +70,7 @@ pub fn attach(queues: &[&Arc<Queue>]) -> Forest {
         let finding = findings.remove(&index).or_else(|| explainer.finding(index))?;
         // Causes come first, so that they are not lost among all the queues below them.
         let is_below = matches!(links.faults[index], Some(Fault::Below { .. }));
-        Some((
-            (is_below, SortKey::new(queues[index].name())),
-            Detached { object: Arc::clone(queues[index]), finding },
-        ))
+        Some(((is_below, SortKey::new(queues[index].name())), DetachedQueue::new(queues[index], finding)))
     });
     let mut detached: Vec<_> = detached.collect();
     detached.sort_unstable_by_key(|(rank, _)| *rank);
@@ -120,7 +118,7 @@ impl<'a> SortKey<'a> {
 }
 
 /// Queues that an edit has detached, each with the place where it last was. Those with a fault of their own
-/// go first, as their return may mend the queues below them.
+/// go first, as their return may fix the queues below them.
 fn returning<'a>(queues: &[&'a Arc<Queue>], places: &[Place<'a>], links: &Links) -> Vec<(usize, Place<'a>)> {
     let (below, at_fault): (Vec<_>, Vec<_>) = (0..queues.len())
         .filter(|&index| !matches!(links.faults[index], None | Some(Fault::Unreadable)))

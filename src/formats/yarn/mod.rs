@@ -10,6 +10,7 @@
 pub mod capacity;
 pub mod fair;
 mod keys;
+pub mod live;
 mod manifests;
 pub mod numbers;
 mod outline;
@@ -19,6 +20,7 @@ pub mod xml;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Exported;
 use crate::manifest::{Location, Problem, Severity, Source};
 
 /// Far above the 20 MiB that 10,000 queues take.
@@ -120,11 +122,4 @@ impl Problems {
     fn has_error(&self) -> bool {
         self.0.iter().any(|problem| problem.severity == Severity::Error)
     }
-}
-
-/// A scheduler's own file.
-pub struct Exported {
-    pub text: String,
-    /// What the tree asks for and the file cannot say.
-    pub unexpressed: Vec<String>,
 }

@@ -1,6 +1,6 @@
 //! The queues of a tree that a scheduler's configuration lists, and their figures there.
 
-use crate::api::{PartitionSpec, Settings};
+use crate::api::PartitionSpec;
 use crate::engine::{self, NodeId, Partition, ROOT, Table, Tree};
 use crate::units::{Percent, ResourceName};
 
@@ -60,7 +60,7 @@ impl<'a> Outline<'a> {
 
     /// The `maxAMShare` that a queue sets or inherits, if any queue above it sets one.
     pub fn am_share(&self, node: NodeId, partition: &str) -> Option<Percent> {
-        self.tree.lineage(node).find_map(|above| own_am_share(self.tree.nodes[above].settings(), partition))
+        self.tree.lineage(node).find_map(|above| self.tree.nodes[above].settings().am_share(partition))
     }
 
     /// What neither scheduler can say.
@@ -83,11 +83,6 @@ impl<'a> Outline<'a> {
         }
         messages
     }
-}
-
-pub fn own_am_share(settings: &Settings, partition: &str) -> Option<Percent> {
-    let in_partition = settings.partitions.get(partition);
-    in_partition.and_then(|shares| shares.max_am_share).or(settings.shares.max_am_share)
 }
 
 fn has_whole_tree(tree: &Tree, sub_cluster: usize) -> bool {

@@ -58,8 +58,8 @@ pub fn pair<'a>(base: &'a Plan, new: &'a Plan) -> Vec<Pair<'a>> {
 }
 
 fn sides(plan: &Plan) -> impl Iterator<Item = Side<'_>> {
-    let attached =
-        plan.nodes().map(|(tree, id)| Side { object: &tree.nodes[id].object, place: Some((tree, id)) });
+    let present = plan.nodes().filter(|(tree, id)| tree.nodes[*id].missing().is_none());
+    let attached = present.map(|(tree, id)| Side { object: &tree.nodes[id].object, place: Some((tree, id)) });
     attached.chain(plan.detached.iter().map(|detached| Side { object: &detached.object, place: None }))
 }
 

@@ -8,7 +8,6 @@ use super::Renderer;
 use super::node_label::NodeLabel;
 use crate::api::{SchedulingPolicy, Settings, State};
 use crate::engine::{NodeId, Partition, ROOT};
-use crate::formats::yarn::outline::own_am_share;
 use crate::formats::yarn::{keys, numbers};
 use crate::units::{Percent, ResourceName};
 
@@ -98,7 +97,7 @@ impl Renderer<'_> {
         let (mut fallback, factor) =
             if role == Role::FlexibleLeaf { (Percent::ALL, -1.0) } else { (global, 1.0) };
         for (index, partition) in subject.partitions.iter().enumerate() {
-            let share = own().find_map(|settings| own_am_share(settings, partition));
+            let share = own().find_map(|settings| settings.am_share(partition));
             let share = share.or_else(|| self.outline.am_share(node, partition)).unwrap_or(DEFAULT_AM_SHARE);
             if share != fallback {
                 keys.insert(in_partition(partition, AM_SHARE), numbers::fraction(share).to_string());

@@ -8,6 +8,11 @@ use crate::engine::{NodeId, ROOT, Resolved};
 use crate::formats::yarn::numbers;
 use crate::units::{Bound, Percent, ResourceName, Share};
 
+/// The plan rounds an amount by up to one unit, and floating point adds a little.
+const ROUNDING: f64 = 1.001;
+/// The same where there is no capacity, in the far smaller units of a fraction.
+const FRACTION_ROUNDING: f64 = 1e4;
+
 /// How a family's written shares would fare in YARN.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
@@ -147,7 +152,7 @@ impl Renderer<'_> {
                     && figures.partition.resources.iter().all(|resource| {
                         let plan =
                             |node: NodeId| (figures.guaranteed(node, resource), figures.max(node, resource));
-                        self.agrees(label, parent, resource, plan, scales_all, 1.001)
+                        self.agrees(label, parent, resource, plan, scales_all, ROUNDING)
                     })
             }
             None => self.agrees_without_capacity(label, parent),
@@ -176,7 +181,7 @@ impl Renderer<'_> {
                     &ResourceName::MEMORY,
                     |node| partition.fractions[node],
                     false,
-                    1e4,
+                    FRACTION_ROUNDING,
                 )
             })
     }

@@ -1,0 +1,330 @@
+//! The loop for one sub-cluster. [`phase`] decides what to do next, and this carries it out.
+//!
+//! One task does all the reading and writing in turn, so no two requests to a scheduler overlap.
+
+mod channels;
+mod phase;
+mod polls;
+mod report;
+mod retry;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+pub use channels::{DriverChannels, DriverEvent, LatestPlan};
+pub use report::Report;
+
+use super::metrics::{ErrorKind, Operation};
+use super::{ApplyErrorKind, BackendMetrics, CapacitySource, Enforcer, PollError, Polled};
+use crate::api::{Kind, SubCluster, abridge};
+use crate::engine::{Contact, Failure, Observation, Plan, Reading, SubClusterView};
+use crate::formats::{ChangeId, Diff};
+use phase::{Action, Event, Phase};
+use polls::Polls;
+use retry::RetryState;
+
+/// Plans are compared with the scheduler at most this often.
+const PACE: Duration = Duration::from_millis(200);
+/// The longest wait for the plan that takes in a new observation.
+const PLANNING: Duration = Duration::from_secs(2);
+
+pub async fn drive<S: CapacitySource, E: Enforcer<S::Connection>>(
+    source: S,
+    enforcer: E,
+    channels: &DriverChannels,
+    metrics: &BackendMetrics,
+) {
+    let mut driver = Driver {
+        name: channels.object().name().to_owned(),
+        source,
+        enforcer,
+        channels: channels.clone(),
+        metrics: metrics.clone(),
+        phase: Phase::Suspended,
+        polls: Polls::new(Instant::now()),
+        retry: RetryState::default(),
+        observation: Observation::default(),
+        report: None,
+        scheduler: None,
+        was_leading: false,
+        edited_at: None,
+        in_sync_with: None,
+        next_write: None,
+        unverified: None,
+    };
+    let mut action = Action::Read;
+    loop {
+        action = match action {
+            Action::Read => driver.read().await,
+            Action::Compare => driver.compare().await,
+            Action::Apply => driver.apply().await,
+            Action::Wait { deadline } => driver.wait(deadline).await,
+        };
+    }
+}
+
+struct Driver<S: CapacitySource, E: Enforcer<S::Connection>> {
+    name: String,
+    source: S,
+    enforcer: E,
+    channels: DriverChannels,
+    metrics: BackendMetrics,
+    phase: Phase,
+    polls: Polls,
+    retry: RetryState,
+    /// These two are as last published.
+    observation: Observation,
+    report: Option<Report>,
+    /// `None` after a read has failed.
+    scheduler: Option<Scheduler<S::Connection, E::State>>,
+    /// At the last comparison.
+    was_leading: bool,
+    /// The last edit that the phase has seen.
+    edited_at: Option<Instant>,
+    /// [`Diff::managed`] when nothing differed, until the next write. If that changes, somebody else changed it.
+    in_sync_with: Option<u64>,
+    next_write: Option<(Write, E::Rollout)>,
+    unverified: Option<Write>,
+}
+
+struct Scheduler<Connection, State> {
+    connection: Connection,
+    state: State,
+}
+
+struct Write {
+    plan: Arc<Plan>,
+    changes: BTreeSet<ChangeId>,
+    words: String,
+    undoes_drift: bool,
+}
+
+impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
+    fn handle(&mut self, event: Event) -> Action {
+        let (phase, action) = self.phase.next(event, Instant::now());
+        self.phase = phase;
+        action
+    }
+
+    async fn read(&mut self) -> Action {
+        let object = self.channels.object();
+        let started = Instant::now();
+        let follows_write = matches!(self.phase, Phase::Verifying | Phase::BackingOff);
+        let is_due = self.polls.begin(object.spec.interval(), follows_write, started);
+        self.scheduler = None;
+        let outcome = self.poll(&object, is_due).await;
+        self.metrics.record(&self.name, Operation::Poll, started.elapsed());
+        self.polls.rest(started.elapsed(), outcome.is_ok(), Instant::now());
+        match outcome {
+            Ok(Some(reading)) => {
+                self.observe(Observation { reading: Some(Arc::new(reading)), failure: None }).await
+            }
+            Ok(None) => {}
+            Err(PollError::Unreachable(error)) => {
+                self.metrics.count_error(&self.name, ErrorKind::Unreachable);
+                let since =
+                    self.observation.failure.as_ref().map_or_else(jiff::Timestamp::now, |it| it.since);
+                let failure = Some(Failure { since, cause: format!("{error:#}") });
+                self.observe(Observation { reading: self.observation.reading.clone(), failure }).await;
+            }
+            Err(PollError::Postponed(error)) => {
+                tracing::warn!(sub_cluster = self.name, cause = format!("{error:#}"), "a poll is postponed");
+                self.metrics.count_error(&self.name, ErrorKind::Postponed);
+                self.polls.postpone(object.spec.interval(), Instant::now());
+            }
+        }
+        // After the wait for a plan, as another read would be followed by the same wait.
+        self.polls.taken_in(Instant::now());
+        Action::Compare
+    }
+
+    /// Returns a reading if one is due.
+    async fn poll(&mut self, object: &SubCluster, is_due: bool) -> Result<Option<Reading>, PollError> {
+        let Polled { capacity, identity, connection } = self.source.poll(object).await?;
+        let state = self.enforcer.read(&connection).await?;
+        self.scheduler = Some(Scheduler { connection, state: state.clone() });
+        if !is_due {
+            return Ok(None);
+        }
+        let plan = Arc::clone(&self.channels.plan.borrow().plan);
+        let name = self.name.clone();
+        let load = compute(move || E::load(&state, plan.view(&name))).await;
+        Ok(Some(Reading { capacity, load, identity }))
+    }
+
+    async fn observe(&mut self, observation: Observation) {
+        match (&self.observation.failure, &observation.failure) {
+            (None, Some(Failure { cause, .. })) => {
+                tracing::warn!(sub_cluster = self.name, cause, "the sub-cluster does not answer")
+            }
+            (Some(_), None) => tracing::info!(sub_cluster = self.name, "the sub-cluster answers again"),
+            _ => {}
+        }
+        if observation != self.observation {
+            self.observation = observation.clone();
+            self.channels.plan.mark_unchanged();
+            self.channels.send(DriverEvent::Observed(observation));
+            _ = timeout(PLANNING, self.channels.plan.changed()).await;
+        }
+    }
+
+    async fn compare(&mut self) -> Action {
+        // Taken first: however long comparing takes, reading again would not make the state any fresher.
+        let reading = self.polls.freshness(Instant::now());
+        let latest = self.channels.plan.borrow_and_update().clone();
+        let object = Arc::clone(&self.channels.object.borrow_and_update());
+        self.channels.leadership.0.mark_unchanged();
+        self.was_leading = self.channels.leadership.is_valid();
+        // A plan from an older spec may be meant for another cluster, or may not know of a pause.
+        let is_current = |view: &SubClusterView<'_>| {
+            view.object().spec == object.spec && view.object().is_paused() == object.is_paused()
+        };
+        let view = latest.plan.view(&self.name).filter(is_current).filter(|_| object.spec.has_scheduler());
+        let Some(view) = view else { return self.handle(Event::Forbidden) };
+        if self.observation.failure.is_some() {
+            self.publish(Report::unreachable(view, self.report.as_ref()));
+            return self.handle(Event::Forbidden);
+        }
+        if self.scheduler.is_some() && self.observation.reading.as_ref().is_some_and(|it| it.load.is_none()) {
+            self.polls.repeat();
+        }
+        if view.sub_cluster().contact != Contact::Current {
+            return self.handle(Event::Forbidden);
+        }
+        let Some((diff, rollout)) = self.diff(&latest.plan).await else {
+            return self.handle(Event::Forbidden);
+        };
+        if let Some(write) = self.unverified.take() {
+            self.verify(write, &latest.plan, &diff).await;
+        }
+        let edited_at = latest.edited_at.get(view.tree.name()).copied();
+        if let Some(at) = edited_at.filter(|_| edited_at != self.edited_at) {
+            self.edited_at = edited_at;
+            self.handle(Event::Edited { at });
+        }
+        self.retry.review(&diff, Instant::now());
+        let failure = self.retry.failure();
+        let retry_at = failure.map(|failure| failure.retry_at);
+        let report =
+            Report::new(view, latest.is_stale, &diff, failure.map(|failure| failure.message.as_str()));
+        let may_write = report.may_write;
+        self.publish(report);
+
+        if diff.changes.is_empty() {
+            // What follows a wait is a further step, and no drift.
+            self.in_sync_with = diff.remarks.waiting.is_empty().then_some(diff.managed);
+        }
+        let action = self.handle(match (may_write && self.was_leading, diff.changes.is_empty()) {
+            (false, _) => Event::Forbidden,
+            (true, true) => Event::NothingDiffers,
+            (true, false) => Event::Differs { reading, retry_at },
+        });
+        if action == Action::Apply {
+            let undoes_drift = self.in_sync_with.is_some_and(|managed| managed != diff.managed);
+            let write =
+                Write { plan: latest.plan, changes: diff.ids(), words: abridge(&diff.changes), undoes_drift };
+            self.next_write = Some((write, rollout));
+        }
+        action
+    }
+
+    async fn diff(&mut self, plan: &Arc<Plan>) -> Option<(Diff, E::Rollout)> {
+        let state = self.scheduler.as_ref()?.state.clone();
+        let plan = Arc::clone(plan);
+        let name = self.name.clone();
+        let started = Instant::now();
+        let outcome = compute(move || Some(E::diff(&state, plan.view(&name)?))).await;
+        self.metrics.record(&self.name, Operation::Diff, started.elapsed());
+        outcome
+    }
+
+    /// Judges a write by what is left of its own plan. What only a later plan asks for is no step of it.
+    async fn verify(&mut self, write: Write, latest: &Arc<Plan>, latest_diff: &Diff) {
+        let remaining = if latest_diff.changes.is_empty() || Arc::ptr_eq(&write.plan, latest) {
+            latest_diff.ids()
+        } else {
+            self.diff(&write.plan).await.map(|(diff, _)| diff.ids()).unwrap_or_default()
+        };
+        if remaining != write.changes {
+            self.channels
+                .send(DriverEvent::Applied { changes: write.words, undid_drift: write.undoes_drift });
+        }
+        self.handle(Event::Verified { is_complete: remaining.is_empty() });
+        self.retry.read_back(write.changes, remaining, write.undoes_drift, Instant::now());
+    }
+
+    fn publish(&mut self, mut report: Report) {
+        if let Some(last) = &self.report {
+            report.keep_times(last);
+        }
+        if self.report.as_ref() != Some(&report) {
+            self.channels.send(DriverEvent::Reported(self.report.insert(report).clone()));
+        }
+    }
+
+    async fn apply(&mut self) -> Action {
+        let (Some((write, rollout)), Some(scheduler)) = (self.next_write.take(), &self.scheduler) else {
+            return Action::Read;
+        };
+        self.in_sync_with = None;
+        let mut object = self.channels.object.clone();
+        let forbids = |object: &Arc<SubCluster>| object.is_paused() || !object.spec.is_enforcing();
+        let started = Instant::now();
+        let outcome = tokio::select! {
+            biased;
+            true = async { object.wait_for(forbids).await.is_ok() } => return Action::Read,
+            outcome = self.enforcer.apply(&scheduler.connection, rollout, &self.channels.leadership) => outcome,
+        };
+        self.metrics.record(&self.name, Operation::Write, started.elapsed());
+        match outcome {
+            Ok(()) => {
+                self.unverified = Some(write);
+                self.handle(Event::Applied)
+            }
+            // Losing the Lease is no fault of the scheduler's.
+            Err(_) if !self.channels.leadership.is_valid() => Action::Read,
+            Err(error) => {
+                tracing::warn!(sub_cluster = self.name, kind = ?error.kind, cause = error.message, "a rollout failed");
+                self.metrics.count_error(
+                    &self.name,
+                    match error.kind {
+                        ApplyErrorKind::Transient => ErrorKind::Transient,
+                        ApplyErrorKind::Rejected => ErrorKind::Rejected,
+                        ApplyErrorKind::PartlyApplied => ErrorKind::PartlyApplied,
+                    },
+                );
+                self.retry.failed(error, write.changes, started.elapsed(), Instant::now());
+                self.handle(Event::Failed)
+            }
+        }
+    }
+
+    async fn wait(&mut self, deadline: Option<Instant>) -> Action {
+        // The spec is read each time, so that a shorter interval takes effect at once.
+        let next_poll = |driver: &Self| driver.polls.next(driver.channels.object().spec.interval());
+        let wake = deadline.into_iter().fold(next_poll(self), Instant::min);
+        let was_leading = self.was_leading;
+        tokio::select! {
+            () = sleep_until(wake) => {}
+            Ok(()) = self.channels.plan.changed() => sleep(PACE).await,
+            Ok(()) = self.channels.object.changed() => sleep(PACE).await,
+            Ok(()) = self.channels.leadership.0.changed(), if !was_leading => {}
+        }
+        if Instant::now() >= next_poll(self) { Action::Read } else { Action::Compare }
+    }
+}
+
+/// Keeps long computations off the threads that other drivers and their watches need. A panic is passed on.
+async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}

@@ -1,0 +1,120 @@
+//! One request to an API server, within a bounded time.
+
+use std::time::Duration;
+
+use kube::api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams, Preconditions};
+use kube::core::ObjectMeta;
+use kube::{Api, Client};
+
+use crate::formats::kubernetes::{Action, ObjectKind, Write, split_key};
+
+pub const FIELD_MANAGER: &str = "apportion";
+const TIMEOUT: Duration = Duration::from_secs(10);
+const NO_ANSWER: &str = "no answer within 10 seconds";
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{cause}")]
+pub struct RequestError {
+    /// The HTTP status, if the server answered.
+    pub code: Option<u16>,
+    pub cause: String,
+}
+
+impl RequestError {
+    pub fn unanswered(cause: String) -> Self {
+        Self { code: None, cause }
+    }
+
+    /// Whether the server would refuse the object again. A missing right is a 403 too, but that is fixed without any
+    /// change to the object.
+    pub fn is_invalid(&self) -> bool {
+        let is_denied = self.cause.contains("denied the request") || self.cause.contains("denied request");
+        self.code == Some(422) || (matches!(self.code, Some(400 | 403)) && is_denied)
+    }
+
+    /// A webhook can make one object's request fail with a 500, or hang, so neither of those does.
+    pub fn concerns_every_request(&self) -> bool {
+        self.code.map_or(self.cause != NO_ANSWER, |code| matches!(code, 401 | 429 | 502 | 503))
+    }
+
+    /// etcd's own refusal, and that of its client, come as a 500.
+    pub fn is_too_large(&self) -> bool {
+        self.code == Some(413)
+            || self.cause.contains("request is too large")
+            || self.cause.contains("larger than max")
+    }
+}
+
+impl From<&kube::Error> for RequestError {
+    /// The server's words, or else the deepest cause, as the outer ones say little.
+    fn from(error: &kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) => Self { code: Some(status.code), cause: status.message.clone() },
+            other => Self::unanswered(
+                anyhow::Chain::new(other).next_back().map(ToString::to_string).unwrap_or_default(),
+            ),
+        }
+    }
+}
+
+pub async fn answer<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T, RequestError> {
+    match tokio::time::timeout(TIMEOUT, request).await {
+        Ok(outcome) => outcome.map_err(|error| RequestError::from(&error)),
+        Err(_) => Err(RequestError::unanswered(NO_ANSWER.to_owned())),
+    }
+}
+
+/// The resource versions of one kind are integers that only grow.
+pub fn version(metadata: &ObjectMeta) -> Option<u128> {
+    metadata.resource_version.as_deref()?.parse().ok()
+}
+
+/// Returns the object's new version, which a deletion lacks.
+pub async fn send(client: &Client, write: &Write<impl ObjectKind>) -> Result<Option<u128>, RequestError> {
+    let (namespace, name) = split_key(&write.key);
+    let resource = write.kind.resource();
+    let api: Api<DynamicObject> = match namespace {
+        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
+        None => Api::all_with(client.clone(), &resource),
+    };
+    let field_manager = Some(FIELD_MANAGER.to_owned());
+    answer(async {
+        let written = match &write.action {
+            Action::Create(object) => {
+                let object = serde::Deserialize::deserialize(object).map_err(kube::Error::SerdeError)?;
+                api.create(&PostParams { field_manager, dry_run: false }, &object).await?
+            }
+            Action::Patch(patch) => {
+                api.patch(
+                    name,
+                    &PatchParams { field_manager, ..PatchParams::default() },
+                    &Patch::Merge(patch),
+                )
+                .await?
+            }
+            Action::Delete { uid } => {
+                let preconditions = Preconditions { uid: Some(uid.clone()), resource_version: None };
+                api.delete_opt(name, &DeleteParams::default().preconditions(preconditions)).await?;
+                return Ok(None);
+            }
+        };
+        Ok(version(&written.metadata))
+    })
+    .await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_right_or_an_outage_is_no_fault_of_the_object() {
+        let is_invalid =
+            |code, cause: &str| RequestError { code: Some(code), cause: cause.to_owned() }.is_invalid();
+        assert!(is_invalid(422, "spec: Invalid value"));
+        assert!(is_invalid(403, r#"admission webhook "vclusterqueue.kb.io" denied the request: spec"#));
+        assert!(is_invalid(403, "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no"));
+        assert!(!is_invalid(403, r#"User "apportion" cannot patch resource "clusterqueues""#));
+        assert!(!is_invalid(500, "failed calling webhook"));
+    }
+}

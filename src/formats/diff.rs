@@ -1,0 +1,136 @@
+//! How a scheduler differs from its tree, in the same terms for every scheduler.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::api::EnforcementState;
+
+#[derive(Debug, Default)]
+pub struct Diff {
+    /// What the rollout would do now, removals first.
+    pub changes: Vec<Change>,
+    /// A [`digest`] of the part of the scheduler that nothing but apportion should change.
+    pub managed: u64,
+    pub remarks: Remarks,
+}
+
+impl Diff {
+    pub fn new(mut changes: Vec<Change>, managed: u64, remarks: Remarks) -> Self {
+        changes.sort_by_key(|change| change.id.wanted.is_some());
+        Self { changes, managed, remarks }
+    }
+
+    pub fn ids(&self) -> BTreeSet<ChangeId> {
+        self.changes.iter().map(|change| change.id.clone()).collect()
+    }
+}
+
+/// Success, drift and back-off are decided on `id`. The words are for status alone.
+#[derive(Debug, Clone)]
+pub struct Change {
+    pub id: ChangeId,
+    words: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ChangeId {
+    /// Unique within one scheduler.
+    pub object: String,
+    /// A [`digest`] of the whole wanted value. `None` removes the object.
+    pub wanted: Option<u64>,
+}
+
+impl Change {
+    pub fn new(object: String, wanted: Option<&impl Hash>, words: String) -> Self {
+        Self { id: ChangeId { object, wanted: wanted.map(digest) }, words }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.words)
+    }
+}
+
+/// It is compared within one process, and never stored.
+pub fn digest(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// What a comparison has to say beside its changes. Its steps only ever add to this.
+#[derive(Debug, Default)]
+pub struct Remarks {
+    pub blockers: Vec<Blocker>,
+    /// What must wait for the scheduler, such as a queue that is draining.
+    pub waiting: Vec<String>,
+    pub leftovers: BTreeSet<Leftover>,
+    /// What the tree asks for and this scheduler cannot express.
+    pub unexpressed: Vec<String>,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Remarks {
+    pub fn conflict(&mut self, stops_everything: bool, message: String) {
+        self.blockers.push(Blocker { state: EnforcementState::Conflict, message, stops_everything });
+    }
+
+    pub fn skip(&mut self, path: &str, cause: &str) {
+        self.skipped.push(Skipped { path: path.to_owned(), cause: cause.to_owned() });
+    }
+
+    pub fn stops_everything(&self) -> bool {
+        self.blockers.iter().any(|blocker| blocker.stops_everything)
+    }
+}
+
+/// Why some or all of the tree cannot be enforced, and how to fix that.
+#[derive(Debug)]
+pub struct Blocker {
+    /// `Conflict`, `Refused` or `Unsupported`.
+    pub state: EnforcementState,
+    pub message: String,
+    /// If false, the changes beside it are still made.
+    pub stops_everything: bool,
+}
+
+/// A subtree that the scheduler will not follow, even once every change is made.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Skipped {
+    pub path: String,
+    /// One or more sentences.
+    pub cause: String,
+}
+
+/// What the scheduler still has of a queue that left the tree.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Leftover {
+    pub path: String,
+    /// A kind and a name, where the scheduler keeps queues as objects.
+    pub object: Option<String>,
+}
+
+impl Leftover {
+    pub fn queue(path: &str) -> Self {
+        Self { path: path.to_owned(), object: None }
+    }
+
+    /// From an entry of `status.leftovers`. Without objects, brackets belong to the queue's name.
+    pub fn parse(text: &str, has_objects: bool) -> Self {
+        match text.strip_suffix(')').and_then(|text| text.rsplit_once(" (")).filter(|_| has_objects) {
+            Some((path, object)) => Self { path: path.to_owned(), object: Some(object.to_owned()) },
+            None => Self::queue(text),
+        }
+    }
+}
+
+impl fmt::Display for Leftover {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.object {
+            Some(object) => write!(formatter, "{} ({object})", self.path),
+            None => formatter.write_str(&self.path),
+        }
+    }
+}

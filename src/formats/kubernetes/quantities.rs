@@ -1,0 +1,34 @@
+//! Quantities in other people's objects. They always decode, so that one odd value cannot fail a whole list.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::units::{Quantity, ResourceName};
+
+/// What is negative or no quantity counts as 0.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct AnyQuantity(Quantity);
+
+impl AnyQuantity {
+    pub fn amount(self, resource: &ResourceName) -> u64 {
+        self.0.amount(resource.unit())
+    }
+}
+
+impl<'de> Deserialize<'de> for AnyQuantity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let parsed = match Value::deserialize(deserializer)? {
+            Value::String(text) => text.parse(),
+            other => other.to_string().parse(),
+        };
+        Ok(Self(parsed.unwrap_or_default()))
+    }
+}
+
+pub type Quantities = BTreeMap<ResourceName, AnyQuantity>;
+
+pub fn amounts(quantities: &Quantities) -> impl Iterator<Item = (ResourceName, u64)> {
+    quantities.iter().map(|(name, quantity)| (name.clone(), quantity.amount(name)))
+}

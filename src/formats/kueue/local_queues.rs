@@ -1,0 +1,145 @@
+//! A LocalQueue in each namespace that a leaf selects.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::{LocalQueue, Scope, State, names};
+use crate::api::{Operator, Selector};
+use crate::engine::{Namespace, Node, NodeId};
+use crate::formats::kubernetes::{Live, ObjectChange, key, split_key};
+use crate::formats::{Leftover, Remarks};
+
+/// `leaves` are those whose ClusterQueues follow the tree.
+pub fn changes(scope: &Scope<'_>, leaves: &[NodeId], remarks: &mut Remarks) -> Vec<ObjectChange<LocalQueue>> {
+    let Scope { view, state, .. } = scope;
+    let wanted = claims(scope, leaves, remarks);
+    let leaves: HashMap<&str, NodeId> =
+        leaves.iter().map(|&id| (names::quota_object(&view.tree.nodes[id]), id)).collect();
+    let mut changes = Vec::new();
+    for (key, node) in &wanted {
+        let desired = LocalQueue { cluster_queue: names::quota_object(node).to_owned() };
+        let current = state.local_queues.get(key);
+        // One that leads to the right place serves, whoever wrote it.
+        if current.is_some_and(|live| live.fields == desired || live.is_deleting) {
+            continue;
+        }
+        match current.map_or(Ok(()), |live| may_redirect(scope, live, &leaves)) {
+            Ok(()) => changes.push(ObjectChange::new(key, current, desired)),
+            Err(message) => remarks.conflict(false, message),
+        }
+    }
+
+    for live in state.local_queues.values() {
+        if !live.belongs_to(&scope.owner) || live.is_deleting || wanted.contains_key(&live.key) {
+            continue;
+        }
+        let target = live.fields.cluster_queue.as_str();
+        let namespace = split_key(&live.key).0.and_then(|name| state.namespaces.get(name));
+        let is_selected = |leaf: NodeId| {
+            view.namespaces(leaf).zip(namespace).is_some_and(|(selector, it)| selector.matches(&it.labels))
+        };
+        let is_removed = match leaves.get(target) {
+            // The leaf's LocalQueues have a new name, and Jobs may still use the old one.
+            Some(&leaf) if is_selected(leaf) => {
+                let path = view.tree.nodes[leaf].path.clone();
+                remarks.leftovers.insert(Leftover { path, object: Some(format!("LocalQueue {}", live.key)) });
+                view.object().spec.prune
+            }
+            Some(_) => true,
+            None => !state.cluster_queues.contains_key(target) && view.tree.held.is_empty(),
+        };
+        if is_removed {
+            changes.push(ObjectChange::delete(live));
+        }
+    }
+    changes
+}
+
+/// Adoption never takes a LocalQueue away from a ClusterQueue outside the tree.
+fn may_redirect(
+    scope: &Scope<'_>,
+    live: &Live<LocalQueue>,
+    leaves: &HashMap<&str, NodeId>,
+) -> Result<(), String> {
+    let target = live.fields.cluster_queue.as_str();
+    let is_in_tree = leaves.contains_key(target)
+        || scope.state.cluster_queues.get(target).is_some_and(|queue| queue.belongs_to(&scope.owner));
+    if live.owner.is_some() || is_in_tree {
+        return scope.owner.may_take(live);
+    }
+    Err(format!(
+        "LocalQueue {} is in the way: it leads to ClusterQueue {target}, which is outside the tree. Delete it, or \
+         set kueue.localQueue to another name.",
+        live.key
+    ))
+}
+
+/// The leaf that gets each LocalQueue. Of several, the one that has it keeps it.
+fn claims<'a>(scope: &Scope<'a>, leaves: &[NodeId], remarks: &mut Remarks) -> BTreeMap<String, &'a Node> {
+    let index = Index::new(scope.state);
+    let mut claims = BTreeMap::<String, &Node>::new();
+    for &leaf in leaves {
+        let Some(selector) = scope.view.namespaces(leaf) else { continue };
+        let node = &scope.view.tree.nodes[leaf];
+        let name = names::local_queue(node);
+        for namespace in index.select(&selector) {
+            match claims.entry(key(Some(&namespace.name), &name)) {
+                Entry::Vacant(entry) => _ = entry.insert(node),
+                Entry::Occupied(mut entry) => {
+                    let rivals = format!("{} and {}", entry.get().path, node.path);
+                    let key = entry.key();
+                    remarks.conflict(
+                        false,
+                        format!("{rivals} both ask for LocalQueue {key}. Set kueue.localQueue on one."),
+                    );
+                    let current = scope.state.local_queues.get(key);
+                    if current.is_some_and(|live| live.fields.cluster_queue == names::quota_object(node)) {
+                        entry.insert(node);
+                    }
+                }
+            }
+        }
+    }
+    claims
+}
+
+/// Namespaces by label, so that a leaf for each of them does not search them all.
+struct Index<'a> {
+    all: Vec<&'a Namespace>,
+    by_label: HashMap<(&'a str, &'a str), Vec<&'a Namespace>>,
+}
+
+impl<'a> Index<'a> {
+    fn new(state: &'a State) -> Self {
+        let all: Vec<&Namespace> = state.namespaces.values().map(AsRef::as_ref).collect();
+        let mut by_label = HashMap::<_, Vec<_>>::default();
+        for &namespace in &all {
+            for (key, value) in &namespace.labels {
+                by_label.entry((key.as_str(), value.as_str())).or_default().push(namespace);
+            }
+        }
+        Self { all, by_label }
+    }
+
+    fn select<'s>(&'s self, selector: &'s Selector) -> Vec<&'a Namespace> {
+        let labels = selector.match_labels.iter().map(|(key, value)| (key, std::slice::from_ref(value)));
+        let lists =
+            selector.match_expressions.iter().filter(|requirement| requirement.operator == Operator::In);
+        let having = |(key, values): (&'s String, &'s [String])| -> Vec<&'s [&'a Namespace]> {
+            let values: BTreeSet<&str> = values.iter().map(String::as_str).collect();
+            let by_label: &'s HashMap<(&'s str, &'s str), _> = &self.by_label;
+            values
+                .into_iter()
+                .filter_map(|value| by_label.get(&(key.as_str(), value)))
+                .map(Vec::as_slice)
+                .collect()
+        };
+        let groups = labels.chain(lists.map(|list| (&list.key, list.values.as_slice()))).map(having);
+        let fewest = groups.min_by_key(|groups| groups.iter().map(|group| group.len()).sum::<usize>());
+        let mut candidates = fewest.map_or_else(|| self.all.clone(), |groups| groups.concat());
+        candidates.retain(|namespace| selector.matches(&namespace.labels));
+        candidates
+    }
+}

@@ -1,0 +1,94 @@
+//! How a cluster differs from its tree, and what stands in the way.
+
+use super::layout::{Layout, ROOT};
+use super::mismatches::mismatches;
+use super::render::render;
+use super::step::{self, Present};
+use super::{ClusterState, ConfigUnavailable, Mutation};
+use crate::api::EnforcementState::{self, Conflict, Refused, Unsupported};
+use crate::engine::{self, SubClusterView};
+use crate::formats::yarn::capacity::{AUTO_CREATE_V2, LEGACY_MODE, Rendered};
+use crate::formats::{Blocker, Diff, Remarks, digest};
+
+fn blocker(state: EnforcementState, message: impl Into<String>) -> Blocker {
+    Blocker { state, message: message.into(), stops_everything: true }
+}
+
+/// There is a mutation only where there are changes, and they may be made.
+pub fn diff(cluster: &ClusterState, view: SubClusterView<'_>) -> (Diff, Option<Mutation>) {
+    try_diff(cluster, view).unwrap_or_else(|blocker| {
+        (Diff { remarks: Remarks { blockers: vec![blocker], ..Remarks::default() }, ..Diff::default() }, None)
+    })
+}
+
+fn try_diff(cluster: &ClusterState, view: SubClusterView<'_>) -> Result<(Diff, Option<Mutation>), Blocker> {
+    if let Some(older) = view.sub_cluster().overlaps.first() {
+        let message =
+            format!("The older SubCluster {older:?} has this ResourceManager too. Delete one of the two.");
+        return Err(blocker(Conflict, message));
+    }
+    let config = cluster.config.as_ref().map_err(explain)?;
+    let root = &view.tree.nodes[engine::ROOT];
+    if root.path != ROOT {
+        let message =
+            format!("YARN's paths start with root. Set queueName: root on Queue {:?}.", root.name());
+        return Err(blocker(Unsupported, message));
+    }
+    if root.is_leaf() {
+        return Err(blocker(Unsupported, "YARN needs a queue below its root. Add one."));
+    }
+    let Rendered { config: wanted, unexpressed, needs_vector_mode } =
+        render(cluster, config, view).map_err(|message| blocker(Unsupported, format!("{message}.")))?;
+    let mut remarks = Remarks { unexpressed, ..Remarks::default() };
+    let live = Layout::new(config);
+    let next = step::next(Present { view, cluster, live: &live }, &wanted, &mut remarks)
+        .map_err(|message| blocker(Unsupported, message))?;
+    let mutation = Mutation { live, next };
+    let changes = mutation.changes();
+    if changes.is_empty() && view.tree.held.is_empty() {
+        remarks.unexpressed.extend(mismatches(cluster, &mutation.live, view));
+    }
+    let unsupported = unsupported(cluster, &mutation.next, needs_vector_mode).filter(|_| !changes.is_empty());
+    remarks.blockers.extend(unsupported.or_else(|| unadopted(view)));
+    let may_write = remarks.blockers.is_empty() && !changes.is_empty();
+    Ok((Diff::new(changes, digest(config), remarks), may_write.then_some(mutation)))
+}
+
+fn unsupported(cluster: &ClusterState, next: &Layout, needs_vector_mode: bool) -> Option<Blocker> {
+    let needs_v2 = next.queues.values().any(|keys| keys.says(AUTO_CREATE_V2, "true"));
+    if cluster.is_before_3_4() && (needs_v2 || needs_vector_mode) {
+        let message = "Before Hadoop 3.4, YARN creates queues on demand only from a template with a percentage or an \
+                       amount, below a parent without other children. Change autoCreate, or upgrade.";
+        return Some(blocker(Unsupported, message));
+    }
+    let message = format!(
+        "In legacy mode this tree would stop YARN from creating queues on demand. Set {LEGACY_MODE}: \"false\" in \
+         spec.yarn.properties, and restart the ResourceManager once that is written."
+    );
+    needs_vector_mode.then(|| blocker(Unsupported, message))
+}
+
+fn unadopted(view: SubClusterView<'_>) -> Option<Blocker> {
+    let spec = &view.object().spec;
+    let message = "On YARN siblings depend on each other, so apportion takes over all queues or none. Check \
+                   status.pendingChanges, then set spec.adopt: true.";
+    (spec.is_enforcing() && !spec.adopt).then(|| blocker(Conflict, message))
+}
+
+fn explain(unavailable: &ConfigUnavailable) -> Blocker {
+    let (state, fix) = match unavailable {
+        ConfigUnavailable::Fair => {
+            (Unsupported, "Deploy the file from apportion export --to fair-scheduler.")
+        }
+        ConfigUnavailable::File => (
+            Unsupported,
+            "Set yarn.scheduler.configuration.store.class to zk, leveldb or fs in yarn-site.xml and restart it, or \
+             deploy the file from apportion export --to capacity-scheduler.",
+        ),
+        ConfigUnavailable::Denied(_) => (
+            Refused,
+            "Give a YARN administrator's user.name, or other credentials, in the Secret of spec.yarn.secretRef.",
+        ),
+    };
+    blocker(state, format!("The configuration is out of reach: {unavailable}. {fix}"))
+}
