@@ -25,6 +25,10 @@ http:
   # Serve GET /route for submission gateways. It has no authentication, so see networkPolicy.
   routes: false
 
+metrics:
+  # How many levels of each tree have series for each queue: 1 for the roots alone, 0 for none. null means all.
+  queueDepth: null
+
 crds:
   # The CRDs upgrade with the chart, and an uninstall leaves them and every Queue in place.
   install: true

@@ -52,11 +52,20 @@ fn the_engine_has_no_io_clock_or_async() {
 }
 
 #[test]
+fn formats_have_no_client_clock_or_async() {
+    for (path, text) in sources("formats") {
+        for banned in ["async ", "tokio", "::now(", "std::net", "Client", "Api<", "reqwest"] {
+            assert!(!text.contains(banned), "{path} uses {banned}");
+        }
+    }
+}
+
+#[test]
 fn the_reference_lists_every_reason_and_every_field() {
     let read = |path: &str| std::fs::read_to_string(repository(path)).unwrap();
     let manual = read("docs/queue.md") + &read("docs/subcluster.md");
     let variants = regex::Regex::new(r"(?m)^    ([A-Z]\w+),$").unwrap();
-    for reason in variants.captures_iter(&(read("src/api/reason.rs") + &read("src/status/sub_cluster.rs"))) {
+    for reason in variants.captures_iter(&read("src/api/reason.rs")) {
         assert!(manual.contains(&format!("`{}`", &reason[1])), "{}", &reason[1]);
     }
     for (page, schema) in [

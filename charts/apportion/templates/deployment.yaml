@@ -34,6 +34,10 @@ spec:
         {{- if .Values.http.routes }}
         - --serve-routes
         {{- end }}
+        {{- $depth := (.Values.metrics | default dict).queueDepth }}
+        {{- if not (kindIs "invalid" $depth) }}
+        - --queue-metrics-depth={{ int $depth }}
+        {{- end }}
         {{- with .Values.env }}
         env: {{- toYaml . | nindent 8 }}
         {{- end }}
