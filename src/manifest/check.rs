@@ -4,13 +4,15 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 use serde_json::{Map, Value, json};
+use smol_str::{SmolStr, ToSmolStr};
 
 use crate::api::rules::{self, Rule};
 use crate::api::{API_VERSION, closest_spelling, crds};
 
 /// What is wrong at a path of keys and indexes.
 pub struct Mistake {
-    pub path: Vec<String>,
+    /// The mistakes below a long key share its text.
+    pub path: Vec<SmolStr>,
     pub message: String,
 }
 
@@ -100,12 +102,12 @@ impl Checker {
                 Some(schema) => self.walk(schema, value),
                 None => vec![Mistake { path: Vec::new(), message: unknown_field(name, known) }],
             };
-            mistakes.extend(found.into_iter().map(|mistake| mistake.under(name)));
+            mistakes.extend(under(name, found));
         }
         let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
         let missing = required.filter(|name| !fields.contains_key(*name));
         mistakes.extend(
-            missing.map(|name| Mistake { path: vec![name.to_owned()], message: "is required".to_owned() }),
+            missing.map(|name| Mistake { path: vec![name.into()], message: "is required".to_owned() }),
         );
         mistakes
     }
@@ -124,7 +126,7 @@ impl Checker {
                     message: format!("lists {name} a second time; remove one"),
                 });
             }
-            mistakes.extend(found.into_iter().map(|mistake| mistake.under(&index.to_string())));
+            mistakes.extend(under(index, found));
         }
         mistakes
     }
@@ -146,19 +148,20 @@ impl Checker {
     }
 }
 
-impl Mistake {
-    fn under(mut self, key: &str) -> Self {
-        self.path.insert(0, key.to_owned());
-        self
+fn under(key: impl ToSmolStr, mut mistakes: Vec<Mistake>) -> Vec<Mistake> {
+    if !mistakes.is_empty() {
+        let key = key.to_smolstr();
+        mistakes.iter_mut().for_each(|mistake| mistake.path.insert(0, key.clone()));
     }
+    mistakes
 }
 
 /// A rule on a map is blamed on each entry that breaks it alone.
-fn culprits(schema: &Value, rule: &Rule, value: &Value) -> impl Iterator<Item = Vec<String>> {
+fn culprits(schema: &Value, rule: &Rule, value: &Value) -> impl Iterator<Item = Vec<SmolStr>> {
     let entries = rules::entries(value).filter(|_| schema.get("additionalProperties").is_some());
     let guilty: Vec<_> = entries
         .filter(|(key, entry)| !(rule.holds)(&json!({*key: entry})))
-        .map(|(key, _)| vec![key.clone()])
+        .map(|(key, _)| vec![key.into()])
         .collect();
     guilty.is_empty().then(Vec::new).into_iter().chain(guilty)
 }

@@ -6,13 +6,14 @@ use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::objects::{Sort, each_object, namespace, sort};
-use super::{Problem, Source};
+use super::{Problem, Problems, Source};
 use crate::api::{Kind, Stored, rules};
 use crate::engine::{Snapshot, is_auto_created};
 
 /// Facts are not checked against the schemas: they are what a cluster holds, right or wrong.
 pub fn read_facts(source: &Arc<Source>) -> Result<Snapshot, Vec<Problem>> {
-    let (mut facts, mut problems) = (Snapshot::default(), Vec::new());
+    let mut facts = Snapshot::default();
+    let mut problems = Problems::default();
     each_object(source, &mut problems, |document, problems| {
         let object = &document.value;
         let text = |error: serde_json::Error| error.to_string();
@@ -29,10 +30,11 @@ pub fn read_facts(source: &Arc<Source>) -> Result<Snapshot, Vec<Problem>> {
             Ok(Sort::Foreign) => Ok(()),
             Err((_, message)) => Err(message),
         };
-        problems
-            .extend(added.err().map(|message| Problem::error(source, document.places.span.clone(), message)));
+        if let Err(message) = added {
+            problems.push(Problem::error(source, document.places.span.clone(), message));
+        }
     });
-    if problems.is_empty() { Ok(facts) } else { Err(problems) }
+    if problems.has_error() { Err(problems.into_report()) } else { Ok(facts) }
 }
 
 /// Makes `snapshot` what the cluster of `facts` would hold once the manifests had replaced its declared objects.

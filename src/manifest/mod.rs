@@ -6,13 +6,15 @@
 mod check;
 mod facts;
 mod objects;
+mod problems;
 mod source;
 mod yaml;
 
 pub use facts::{apply_facts, read_facts};
 pub use objects::{Manifests, read};
+pub use problems::{Problems, shortened};
 pub use source::{Location, Problem, Severity, Source};
-pub use yaml::{Places, read as read_documents};
+pub use yaml::{Places, read_json};
 
 use std::io;
 

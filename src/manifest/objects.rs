@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use kube::core::ObjectMeta;
 use serde::Deserialize;
 use serde_json::Value;
+use smol_str::SmolStr;
 
 use super::check::Checker;
-use super::yaml::{self, Document, Places};
-use super::{Location, Problem, Source};
+use super::yaml::{self, Document, Language, Places};
+use super::{Location, Problem, Problems, Severity, Source, shortened};
 use crate::api::{GROUP, Kind, Queue, Reason, SubCluster, closest_spelling};
 use crate::engine::{Namespace, Snapshot};
 
@@ -31,25 +32,25 @@ struct Origin {
 
 /// Reads every source, and reports all mistakes at once.
 pub fn read(sources: &[Arc<Source>]) -> Result<Manifests, Vec<Problem>> {
-    let (checker, mut manifests, mut problems) = (Checker::new(), Manifests::default(), Vec::new());
+    let checker = Checker::new();
+    let mut manifests = Manifests::default();
+    let mut problems = Problems::default();
     for source in sources {
-        let first = problems.len();
         each_object(source, &mut problems, |document, problems| {
             manifests.add(source, document, &checker, problems)
         });
-        problems[first..]
-            .sort_by_key(|problem| problem.location.as_ref().map(|location| location.span.start));
+        problems.sort_latest();
     }
-    if problems.is_empty() { Ok(manifests) } else { Err(problems) }
+    if problems.has_error() { Err(problems.into_report()) } else { Ok(manifests) }
 }
 
 /// Passes on each document, and for a `List` each item.
 pub(super) fn each_object(
     source: &Arc<Source>,
-    problems: &mut Vec<Problem>,
-    mut take: impl FnMut(Document, &mut Vec<Problem>),
+    problems: &mut Problems,
+    mut take: impl FnMut(Document, &mut Problems),
 ) {
-    yaml::read(source, problems, |document, problems| {
+    yaml::read(source, Language::Yaml, problems, |document, problems| {
         let mut stack = vec![document];
         while let Some(Document { mut value, mut places }) = stack.pop() {
             let is_list = value["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));
@@ -114,31 +115,33 @@ impl Manifests {
         source: &Arc<Source>,
         mut document: Document,
         checker: &Checker,
-        problems: &mut Vec<Problem>,
+        problems: &mut Problems,
     ) {
         let places = std::mem::take(&mut document.places);
-        let mut refuse = |path: &[&str], message: String| {
-            problems.push(Problem::error(source, places.find(path).span.clone(), message))
-        };
+        let error_at =
+            |path: &[&str], message: String| Problem::error(source, places.find(path).span.clone(), message);
         let kind = match sort(&document.value) {
             Ok(Sort::Ours(kind)) => kind,
             Ok(Sort::Foreign) => return,
             Ok(Sort::Namespace) => match namespace(&document.value) {
                 Ok(namespace) => return self.snapshot.namespaces.extend(namespace.map(Arc::new)),
-                Err(message) => return refuse(&["metadata"], message),
+                Err(message) => return problems.push(error_at(&["metadata"], message)),
             },
-            Err((field, message)) => return refuse(&[field], message),
+            Err((field, message)) => return problems.push(error_at(&[field], message)),
         };
         let name = document.value["metadata"]["name"].as_str().unwrap_or_default().to_owned();
         let mistakes = checker.check(kind, &mut document.value);
         for mistake in &mistakes {
-            let path: Vec<&str> = mistake.path.iter().map(String::as_str).collect();
-            let joint = if mistake.message.starts_with("must ") || mistake.message.starts_with("is ") {
-                ""
-            } else {
-                ":"
-            };
-            refuse(&path, format!("{kind} {name:?}: {}{joint} {}", field_path(&path), mistake.message));
+            problems.push_with(Severity::Error, || {
+                let path: Vec<&str> = mistake.path.iter().map(SmolStr::as_str).collect();
+                let joint = if mistake.message.starts_with("must ") || mistake.message.starts_with("is ") {
+                    ""
+                } else {
+                    ":"
+                };
+                let name = shortened(&name);
+                error_at(&path, format!("{kind} {name:?}: {}{joint} {}", field_path(&path), mistake.message))
+            });
         }
         if !mistakes.is_empty() {
             return;
@@ -156,7 +159,9 @@ impl Manifests {
                     index,
                 })
             }
-            Err(message) => refuse(&["metadata", "name"], format!("{kind} {name:?}: {message}")),
+            Err(message) => {
+                problems.push(error_at(&["metadata", "name"], format!("{kind} {name:?}: {message}")))
+            }
         }
     }
 
@@ -221,7 +226,9 @@ fn add<K: Kind>(objects: &mut Vec<Arc<K>>, value: &Value, earlier: Option<&Origi
 }
 
 fn field_path(path: &[&str]) -> String {
-    let step = |key: &&str| if key.parse::<usize>().is_ok() { format!("[{key}]") } else { format!(".{key}") };
+    let step = |key: &&str| {
+        if key.parse::<usize>().is_ok() { format!("[{key}]") } else { format!(".{}", shortened(key)) }
+    };
     path.iter().map(step).collect::<String>().trim_start_matches('.').to_owned()
 }
 

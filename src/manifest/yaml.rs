@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 use smol_str::SmolStr;
 
-use super::{Problem, Source};
+use super::{Problem, Problems, Source};
 
 const MAX_DEPTH: usize = 100;
 /// Values that aliases may add to one file, beyond one for each of its bytes.
@@ -59,34 +59,56 @@ impl Places {
 /// Passes on each document that is not empty. A syntax error ends the file.
 pub fn read(
     source: &Arc<Source>,
-    problems: &mut Vec<Problem>,
-    mut take: impl FnMut(Document, &mut Vec<Problem>),
+    language: Language,
+    problems: &mut Problems,
+    mut take: impl FnMut(Document, &mut Problems),
 ) {
     let mut reader = Reader {
         source,
+        language,
         parser: Parser::new_from_str(&source.text),
         anchors: HashMap::default(),
         alias_budget: MAX_ALIASED + source.text.len(),
-        problems: Vec::new(),
+        problems,
     };
     loop {
-        let document = reader.document();
-        problems.append(&mut reader.problems);
-        match document {
+        match reader.document() {
             Ok(Some(document)) if document.value.is_null() => {}
-            Ok(Some(document)) => take(document, problems),
+            Ok(Some(document)) => take(document, reader.problems),
             Ok(None) => return,
-            Err(problem) => return problems.push(problem),
+            Err(problem) => return reader.problems.push(problem),
+        }
+    }
+}
+
+/// JSON is YAML, whose reader knows places, and forgives the comma that people leave before a bracket.
+pub fn read_json(source: &Arc<Source>, problems: &mut Problems, take: impl FnMut(Document, &mut Problems)) {
+    read(source, Language::Json, problems, take);
+}
+
+/// What the author of a file takes it for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Yaml,
+    Json,
+}
+
+impl Language {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Yaml => "YAML",
+            Self::Json => "JSON",
         }
     }
 }
 
 struct Reader<'a> {
     source: &'a Arc<Source>,
+    language: Language,
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Document>,
     alias_budget: usize,
-    problems: Vec<Problem>,
+    problems: &'a mut Problems,
 }
 
 impl<'a> Reader<'a> {
@@ -100,7 +122,7 @@ impl<'a> Reader<'a> {
             Problem::error(
                 self.source,
                 offset..offset,
-                format!("this is not valid YAML: {}{hint}", error.info()),
+                format!("this is not valid {}: {}{hint}", self.language.name(), error.info()),
             )
         })
     }
@@ -118,11 +140,12 @@ impl<'a> Reader<'a> {
     fn node(&mut self, depth: usize) -> Result<Option<Document>, Problem> {
         let Some((event, span)) = self.event()? else { return Ok(None) };
         let span = span.byte_range().unwrap_or_default();
-        let too_deep = |source| {
-            Problem::error(source, span.clone(), format!("the YAML is nested deeper than {MAX_DEPTH} levels"))
+        let too_deep = |reader: &Self| {
+            let message = format!("the {} is nested deeper than {MAX_DEPTH} levels", reader.language.name());
+            Problem::error(reader.source, span.clone(), message)
         };
         let mut node = match &event {
-            _ if depth > MAX_DEPTH => return Err(too_deep(self.source)),
+            _ if depth > MAX_DEPTH => return Err(too_deep(self)),
             Event::Scalar { value, style, tag, .. } => {
                 let is_text = !matches!(style, ScalarStyle::Plain { .. })
                     || tag.as_ref().is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
@@ -141,7 +164,7 @@ impl<'a> Reader<'a> {
                 self.alias_budget = budget
                     .ok_or_else(|| refuse("aliases expand to over a million values; write them out"))?;
                 if depth + anchored.places.depth() > MAX_DEPTH {
-                    return Err(too_deep(self.source));
+                    return Err(too_deep(self));
                 }
                 anchored.clone()
             }

@@ -6,14 +6,14 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::printable;
 use crate::engine::Plan;
-use crate::manifest::{Location, Manifests, Problem, Severity};
+use crate::manifest::{Location, Manifests, Problem, Problems, Severity};
 
 /// Later problems get one line each.
 const MAX_SNIPPETS: usize = 50;
 /// A longer line, as in minified JSON, is not shown.
 const MAX_LINE_BYTES: usize = 2000;
 
-/// Every error and warning at its place in the files, the gravest first, and notes on what the input lacks.
+/// The errors and warnings at their places in the files, the gravest first, and notes on what the input lacks.
 pub fn of_plan(plan: &Plan, manifests: &Manifests) -> Vec<Problem> {
     let findings = plan.findings().map(|(kind, name, finding)| Problem {
         severity: if finding.reason.is_error() { Severity::Error } else { Severity::Warning },
@@ -28,9 +28,9 @@ pub fn of_plan(plan: &Plan, manifests: &Manifests) -> Vec<Problem> {
     let notes = unobserved.map(|message| Problem::new(Severity::Note, message));
     let is_empty = manifests.snapshot.queues.is_empty();
     let empty = is_empty.then(|| Problem::new(Severity::Warning, "the input has no Queue"));
-    let mut problems: Vec<Problem> = findings.chain(empty).chain(notes).collect();
-    problems.sort_by_key(|problem| problem.severity);
-    problems
+    let mut problems = Problems::default();
+    findings.chain(empty).chain(notes).for_each(|problem| problems.push(problem));
+    problems.into_report()
 }
 
 /// Writes colours, which an `anstream` writer strips where they are not wanted.

@@ -15,6 +15,7 @@ mod gitops;
 mod import;
 mod input;
 mod layout;
+mod limits;
 mod packaging;
 mod recorded;
 mod route;

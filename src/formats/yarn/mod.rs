@@ -21,7 +21,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Exported;
-use crate::manifest::{Location, Problem, Severity, Source};
+use crate::manifest::{Location, Problem, Problems, Severity, Source};
 
 /// Far above the 20 MiB that 10,000 queues take.
 const MAX_FILE_BYTES: usize = 256 << 20;
@@ -49,11 +49,10 @@ pub fn import(source: &Arc<Source>, options: &ImportOptions<'_>) -> Result<Impor
     let manifests = read(source, options, &mut problems).and_then(|drafts| {
         if problems.has_error() { Ok(String::new()) } else { manifests::to_manifests(drafts, options.prefix) }
     });
-    let manifests = manifests.map_err(|problem| problems.0.push(problem)).unwrap_or_default();
+    let manifests = manifests.map_err(|problem| problems.push(problem)).unwrap_or_default();
     let is_refused = problems.has_error();
-    let Problems(mut problems) = problems;
-    problems
-        .sort_by_key(|problem| (problem.severity, problem.location.as_ref().map(|place| place.span.start)));
+    problems.sort_latest();
+    let mut problems = problems.into_report();
     if is_refused {
         problems.retain(|problem| problem.severity == Severity::Error);
         return Err(problems);
@@ -79,7 +78,13 @@ fn read(
                 }
             }
         }
-        Some('{' | '[') => properties::from_json(source, problems)?,
+        Some('{' | '[') => {
+            let entries = properties::from_json(source, problems);
+            if problems.has_error() {
+                return Ok(Vec::new());
+            }
+            entries
+        }
         _ => properties::from_text(source, problems),
     };
     capacity::import(source, &properties::settle(entries, problems), options.labels, problems)
@@ -97,12 +102,9 @@ fn error(location: &Location, message: impl Into<String>) -> Problem {
     Problem::error(&location.source, location.span.clone(), message)
 }
 
-#[derive(Default)]
-struct Problems(Vec<Problem>);
-
 impl Problems {
     fn add(&mut self, severity: Severity, location: &Location, message: impl Into<String>) {
-        self.0.push(Problem { severity, ..error(location, message) });
+        self.push(Problem { severity, ..error(location, message) });
     }
 
     fn warn(&mut self, location: &Location, message: impl Into<String>) {
@@ -117,9 +119,5 @@ impl Problems {
                 format!("{key} has a no-break or other special space, which YARN takes for part of a name"),
             );
         }
-    }
-
-    fn has_error(&self) -> bool {
-        self.0.iter().any(|problem| problem.severity == Severity::Error)
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::capacity::PREFIX;
 use super::xml::Element;
 use super::{Problems, keys};
-use crate::manifest::{self, Location, Places, Problem, Severity, Source};
+use crate::manifest::{self, Location, Places, Severity, Source};
 
 /// Hadoop's own limit on `${name}` in one value.
 const MAX_SUBSTITUTIONS: usize = 20;
@@ -100,17 +100,12 @@ pub fn from_text(source: &Arc<Source>, problems: &mut Problems) -> Vec<Entry> {
 
 /// EMR's classifications, Ambari's blueprints and configurations, and the reply of `GET /scheduler-conf` nest
 /// the keys differently, so every map or list of names and values that holds one is read.
-pub fn from_json(source: &Arc<Source>, problems: &mut Problems) -> Result<Vec<Entry>, Problem> {
-    let (mut entries, mut mistakes) = (Vec::new(), Vec::new());
-    // JSON is YAML, whose reader knows places, and forgives the comma that people leave before a bracket.
-    manifest::read_documents(source, &mut mistakes, |document, _| {
+pub fn from_json(source: &Arc<Source>, problems: &mut Problems) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    manifest::read_json(source, problems, |document, problems| {
         collect(source, &document.value, &document.places, &mut entries, problems);
     });
-    let mut mistakes =
-        mistakes.into_iter().map(|it| Problem { message: it.message.replace("YAML", "JSON"), ..it });
-    let first = mistakes.next();
-    problems.0.extend(mistakes);
-    first.map_or(Ok(entries), Err)
+    entries
 }
 
 fn collect(
@@ -166,9 +161,10 @@ pub fn settle(entries: Vec<Entry>, problems: &mut Problems) -> BTreeMap<String, 
         let earlier = last.get(&entry.key);
         if let Some(earlier) = earlier.filter(|earlier| earlier.value != entry.value) {
             let winner = if earlier.is_final { "that one is final, and wins" } else { "this later one wins" };
-            let (key, value, place) = (&entry.key, &earlier.value, &earlier.location);
-            problems
-                .warn(&entry.location, format!("{key} is set twice: it is {value:?} at {place}; {winner}"));
+            let value = manifest::shortened(&earlier.value);
+            let message =
+                format!("{} is set twice: it is {value:?} at {}; {winner}", entry.key, earlier.location);
+            problems.warn(&entry.location, message);
         }
         if !earlier.is_some_and(|earlier| earlier.is_final) {
             last.insert(entry.key.clone(), entry);

@@ -1,0 +1,87 @@
+//! Small input that expands, and input with more mistakes than anyone reads.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::*;
+
+const PLAN: [&str; 3] = ["plan", "-f", "-"];
+const IMPORT: [&str; 2] = ["import", "-"];
+const PREFIX: &str = "yarn.scheduler.capacity.";
+
+/// Runs the binary in 1 GiB of address space. The cap on processor time only ends a runaway.
+fn capped(arguments: &[&str], stdin: &str) -> Outcome {
+    let script = "ulimit -v 1048576; ulimit -t 60; exec \"$0\" \"$@\"";
+    run(Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_apportion")]).args(arguments), stdin)
+}
+
+fn numbered(count: usize, text: impl Fn(usize) -> String) -> String {
+    (0..count).map(text).collect()
+}
+
+fn write(folder: &Path, name: &str, text: &str) -> String {
+    let path = folder.join(name);
+    std::fs::write(&path, text).unwrap();
+    path.display().to_string()
+}
+
+/// A scheduler's keys for one queue, as `key=value` lines.
+fn one_queue() -> String {
+    format!("{PREFIX}root.queues=a\n{PREFIX}root.a.capacity=100\n")
+}
+
+#[track_caller]
+fn assert_told(outcome: &Outcome, code: i32, words: &str) {
+    let stderr = &outcome.stderr;
+    let end = &stderr[stderr.floor_char_boundary(stderr.len().saturating_sub(500))..];
+    assert_eq!(outcome.code, code, "{end}");
+    assert!(stderr.len() < 1_200_000, "the report has {} bytes", stderr.len());
+    assert!(stderr.contains(words), "{words:?} is not in a report that ends with\n{end}");
+}
+
+#[test]
+fn a_report_counts_the_mistakes_that_it_does_not_show() {
+    let keys = numbered(20_000, |index| format!("k{index}: 1,\n  "));
+    assert_told(&capped(&PLAN, &queue("a", &keys)), 2, "19000 more errors");
+    let one_line = queue("a", &keys.replace('\n', ""));
+    assert_told(&capped(&["plan", "-f", "-", "-o", "json"], &one_line), 2, "19000 more errors");
+    let objects = numbered(1000, |index| queue(&format!("q{index}"), "a: 1, b: 1, c: 1"));
+    assert_told(&capped(&PLAN, &objects), 2, "2000 more errors");
+    let orphans = numbered(1001, |index| queue(&format!("q{index}"), "parent: gone"));
+    assert_told(&capped(&["plan", "-f", "-", "-o", "json"], &orphans), 1, "1 more error is");
+}
+
+#[test]
+fn every_reader_bounds_its_report_of_duplicate_keys() {
+    let text = format!("{{{}}}", "\"a\": 1, ".repeat(5001));
+    let folder = tempfile::tempdir().unwrap();
+    let small = write(folder.path(), "small.yaml", &queue("root", ""));
+    for arguments in [&PLAN[..], &IMPORT, &["plan", "-f", &small, "--facts", "-"]] {
+        assert_told(&capped(arguments, &text), 2, "4000 more errors");
+    }
+}
+
+#[test]
+fn a_long_name_is_not_repeated_in_full() {
+    let long = "é".repeat(200_000);
+    let keys = numbered(5000, |index| format!("k{index}: 1, "));
+    for text in [queue(&long, &keys), queue("a", &format!("resources: {{? {long} : {{{keys}}}}}"))] {
+        assert_told(&capped(&PLAN, &text), 2, "k0 is not a field");
+    }
+    let property = |value: &str| format!("<property name='k' value='{value}' final='true'/>");
+    let queues = format!("<property name='{PREFIX}root.queues' value='a'/>");
+    let text =
+        format!("<configuration>{queues}{}{}</configuration>", property(&long), property("b").repeat(5000));
+    assert_told(&capped(&IMPORT, &text), 0, "that one is final");
+}
+
+#[test]
+fn import_bounds_its_report_and_keeps_its_verdict() {
+    let unknown = one_queue() + &numbered(3000, |index| format!("{PREFIX}root.a.k{index}=1\n"));
+    assert_told(&capped(&["import", "-", "--strict"], &unknown), 1, "2000 more warnings");
+    let elements = format!("<allocations>{}</allocations>", "<a/>".repeat(5000));
+    assert_told(&capped(&IMPORT, &elements), 0, "4000 more warnings");
+    let late_error = elements.replace("</allocations>", "<queue name='a.b'/></allocations>");
+    assert_told(&capped(&IMPORT, &late_error), 2, "without dots");
+    assert_told(&capped(&IMPORT, &(one_queue() + &"oops\n".repeat(5000))), 2, "4000 more errors");
+}
