@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
+use super::budget::Budget;
 use super::objects::{Sort, each_object, namespace, sort};
 use super::{Problem, Problems, Source};
 use crate::api::{Kind, Stored, rules};
@@ -14,7 +15,7 @@ use crate::engine::{Snapshot, is_auto_created};
 pub fn read_facts(source: &Arc<Source>) -> Result<Snapshot, Vec<Problem>> {
     let mut facts = Snapshot::default();
     let mut problems = Problems::default();
-    each_object(source, &mut problems, |document, problems| {
+    each_object(source, &mut Budget::new([source]), &mut problems, |document, problems| {
         let object = &document.value;
         let text = |error: serde_json::Error| error.to_string();
         let added = match sort(object) {

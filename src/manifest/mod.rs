@@ -3,6 +3,7 @@
 //! Files are read as kubectl reads them, and checked against the CRDs' own schemas, so that what passes here
 //! is what the API server accepts.
 
+mod budget;
 mod check;
 mod facts;
 mod objects;

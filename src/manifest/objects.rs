@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use smol_str::SmolStr;
 
+use super::budget::Budget;
 use super::check::Checker;
 use super::yaml::{self, Document, Language, Places};
 use super::{Location, Problem, Problems, Severity, Source, shortened};
@@ -35,11 +36,15 @@ pub fn read(sources: &[Arc<Source>]) -> Result<Manifests, Vec<Problem>> {
     let checker = Checker::new();
     let mut manifests = Manifests::default();
     let mut problems = Problems::default();
+    let mut budget = Budget::new(sources);
     for source in sources {
-        each_object(source, &mut problems, |document, problems| {
+        each_object(source, &mut budget, &mut problems, |document, problems| {
             manifests.add(source, document, &checker, problems)
         });
         problems.sort_latest();
+        if budget.check().is_err() {
+            break;
+        }
     }
     if problems.has_error() { Err(problems.into_report()) } else { Ok(manifests) }
 }
@@ -47,10 +52,11 @@ pub fn read(sources: &[Arc<Source>]) -> Result<Manifests, Vec<Problem>> {
 /// Passes on each document, and for a `List` each item.
 pub(super) fn each_object(
     source: &Arc<Source>,
+    budget: &mut Budget,
     problems: &mut Problems,
     mut take: impl FnMut(Document, &mut Problems),
 ) {
-    yaml::read(source, Language::Yaml, problems, |document, problems| {
+    yaml::read(source, Language::Yaml, budget, problems, |document, problems| {
         let mut stack = vec![document];
         while let Some(Document { mut value, mut places }) = stack.pop() {
             let is_list = value["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));

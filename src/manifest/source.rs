@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, bail};
+use foldhash::HashSet;
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
@@ -42,18 +43,25 @@ impl Source {
         let is_shown = |entry: &walkdir::DirEntry| {
             entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
         };
+        let is_read = |entry: &walkdir::DirEntry| {
+            let extension = entry.path().extension().unwrap_or_default();
+            entry.file_type().is_dir() || EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+        };
+        // Links can lead to one place by any number of ways.
+        let mut linked = HashSet::default();
+        let mut is_new = |entry: &walkdir::DirEntry| {
+            !entry.path_is_symlink()
+                || entry.path().canonicalize().map_or(true, |target| linked.insert(target))
+        };
         let mut sources = Vec::new();
         for entry in walkdir::WalkDir::new(path)
             .follow_links(true)
             .sort_by_file_name()
             .into_iter()
-            .filter_entry(is_shown)
+            .filter_entry(|entry| is_shown(entry) && is_read(entry) && is_new(entry))
         {
             let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
-            let extension = entry.path().extension().unwrap_or_default();
-            if entry.file_type().is_file()
-                && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-            {
+            if entry.file_type().is_file() {
                 sources.push(Self::open(entry.path())?);
             }
         }

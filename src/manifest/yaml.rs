@@ -8,11 +8,10 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 use smol_str::SmolStr;
 
+use super::budget::Budget;
 use super::{Problem, Problems, Source};
 
 const MAX_DEPTH: usize = 100;
-/// Values that aliases may add to one file, beyond one for each of its bytes.
-const MAX_ALIASED: usize = 1_000_000;
 
 #[derive(Debug, Clone, Default)]
 pub struct Document {
@@ -25,6 +24,7 @@ pub struct Document {
 pub struct Places {
     /// A field's key, and its value too where that is a scalar.
     pub span: Range<usize>,
+    /// One for each item or field.
     pub inner: Vec<(SmolStr, Places)>,
 }
 
@@ -47,10 +47,6 @@ impl Places {
         place
     }
 
-    fn count(&self) -> usize {
-        1 + self.inner.iter().map(|(_, inner)| inner.count()).sum::<usize>()
-    }
-
     fn depth(&self) -> usize {
         1 + self.inner.iter().map(|(_, inner)| inner.depth()).max().unwrap_or(0)
     }
@@ -60,6 +56,7 @@ impl Places {
 pub fn read(
     source: &Arc<Source>,
     language: Language,
+    budget: &mut Budget,
     problems: &mut Problems,
     mut take: impl FnMut(Document, &mut Problems),
 ) {
@@ -68,7 +65,7 @@ pub fn read(
         language,
         parser: Parser::new_from_str(&source.text),
         anchors: HashMap::default(),
-        alias_budget: MAX_ALIASED + source.text.len(),
+        budget,
         problems,
     };
     loop {
@@ -83,7 +80,7 @@ pub fn read(
 
 /// JSON is YAML, whose reader knows places, and forgives the comma that people leave before a bracket.
 pub fn read_json(source: &Arc<Source>, problems: &mut Problems, take: impl FnMut(Document, &mut Problems)) {
-    read(source, Language::Json, problems, take);
+    read(source, Language::Json, &mut Budget::new([source]), problems, take);
 }
 
 /// What the author of a file takes it for.
@@ -107,7 +104,7 @@ struct Reader<'a> {
     language: Language,
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Document>,
-    alias_budget: usize,
+    budget: &'a mut Budget,
     problems: &'a mut Problems,
 }
 
@@ -130,6 +127,7 @@ impl<'a> Reader<'a> {
     fn document(&mut self) -> Result<Option<Document>, Problem> {
         while let Some((event, _)) = self.event()? {
             if matches!(event, Event::DocumentStart { .. }) {
+                self.anchors.clear();
                 return self.node(0);
             }
         }
@@ -144,6 +142,8 @@ impl<'a> Reader<'a> {
             let message = format!("the {} is nested deeper than {MAX_DEPTH} levels", reader.language.name());
             Problem::error(reader.source, span.clone(), message)
         };
+        let source = self.source;
+        let refuse = |message: String| Problem::error(source, span.clone(), message);
         let mut node = match &event {
             _ if depth > MAX_DEPTH => return Err(too_deep(self)),
             Event::Scalar { value, style, tag, .. } => {
@@ -155,14 +155,12 @@ impl<'a> Reader<'a> {
             Event::SequenceStart { .. } => self.list(depth)?,
             Event::MappingStart { .. } => self.map(depth)?,
             Event::Alias { anchor_id, .. } => {
-                let refuse = |message: &str| Problem::error(self.source, span.clone(), message);
                 let anchored = self
                     .anchors
                     .get(anchor_id)
-                    .ok_or_else(|| refuse("an alias cannot stand inside its own anchor"))?;
-                let budget = self.alias_budget.checked_sub(anchored.places.count());
-                self.alias_budget = budget
-                    .ok_or_else(|| refuse("aliases expand to over a million values; write them out"))?;
+                    .ok_or_else(|| refuse("an alias cannot stand inside its own anchor".to_owned()))?;
+                self.budget.count_copy(&anchored.value);
+                self.budget.check().map_err(refuse)?;
                 if depth + anchored.places.depth() > MAX_DEPTH {
                     return Err(too_deep(self));
                 }
@@ -170,8 +168,10 @@ impl<'a> Reader<'a> {
             }
             _ => return Ok(None),
         };
-        node.places.span = span;
+        node.places.span = span.clone();
         if let Some(anchor) = event.anchor_id() {
+            self.budget.count_copy(&node.value);
+            self.budget.check().map_err(refuse)?;
             self.anchors.insert(anchor, node.clone());
         }
         Ok(Some(node))
@@ -218,14 +218,27 @@ impl<'a> Reader<'a> {
             }
         }
         for Document { value, places: place } in merged {
-            let maps = if let Value::Array(maps) = value { maps } else { vec![value] };
-            for map in maps {
-                let Value::Object(inherited) = map else {
-                    return Err(Problem::error(self.source, place.span, "<< takes a map, or a list of maps"));
+            let refuse = |message: String| Problem::error(self.source, place.span.clone(), message);
+            let maps = match value {
+                Value::Array(maps) => {
+                    maps.into_iter().zip(place.inner).map(|(map, (_, at))| (map, at.inner)).collect()
+                }
+                map => vec![(map, place.inner)],
+            };
+            for (map, inherited_places) in maps {
+                let Value::Object(mut inherited) = map else {
+                    return Err(refuse("<< takes a map, or a list of maps".to_owned()));
                 };
-                inherited.into_iter().for_each(|(name, value)| _ = fields.entry(name).or_insert(value));
+                for (name, place) in inherited_places {
+                    // Nested merges move a field once at each level.
+                    self.budget.count_key(&name);
+                    if !fields.contains_key(name.as_str()) {
+                        fields.extend(inherited.remove_entry(name.as_str()));
+                        places.inner.push((name, place));
+                    }
+                }
+                self.budget.check().map_err(refuse)?;
             }
-            places.inner.extend(place.inner);
         }
         places.inner.shrink_to_fit();
         Ok(Document { value: fields.into(), places })

@@ -40,6 +40,89 @@ fn assert_told(outcome: &Outcome, code: i32, words: &str) {
 }
 
 #[test]
+fn every_reader_limits_the_text_that_aliases_copy() {
+    let long = "x".repeat(18_000);
+    let text = format!("{{a: &a {long}, b: &b [{}], c: [{}]}}", "*a, ".repeat(500), "*b, ".repeat(500));
+    let folder = tempfile::tempdir().unwrap();
+    let large = write(folder.path(), "large.yaml", &text);
+    let small = write(folder.path(), "small.yaml", &queue("root", ""));
+    for arguments in [
+        &PLAN[..],
+        &IMPORT,
+        &["plan", "-f", &small, "--facts", &large],
+        &["diff", "--base", &large, "-f", &small],
+        &["diff", "--base", &small, "-f", &large],
+    ] {
+        assert_told(&capped(arguments, &text), 2, "limit of 256 MiB of text");
+    }
+    let keys = format!("a: &a {{? {long} : 1}}\nb: [{}]", "{<<: *a}, ".repeat(20_000));
+    assert_told(&capped(&PLAN, &keys), 2, "limit of 256 MiB of text");
+}
+
+#[test]
+fn nested_anchors_and_merges_count_as_copies() {
+    let anchors = numbered(95, |level| format!("&a{level} [")) + &"x,".repeat(150_000) + &"]".repeat(95);
+    let fields = numbered(20_000, |index| format!("k{index}: 1, "));
+    let merges = format!("{}{{{fields}}}{}", "{<<: ".repeat(95), "}".repeat(95));
+    for text in [anchors, merges] {
+        let limit = 1_000_000 + text.len();
+        assert_told(&capped(&PLAN, &text), 2, &format!("limit of {limit} values"));
+    }
+}
+
+#[test]
+fn the_files_of_an_input_share_one_budget() {
+    let text = format!("a: &a {}\nb: [{}]\n", "x".repeat(100_000), "*a, ".repeat(1000));
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = ["plan", "-f", folder.path().to_str().unwrap()];
+    write(folder.path(), "0.yaml", &text);
+    assert_eq!(capped(&arguments, "").code, 0);
+    for index in 1..5 {
+        write(folder.path(), &format!("{index}.yaml"), &text);
+    }
+    let outcome = capped(&arguments, "");
+    assert_told(&outcome, 2, "2.yaml:2");
+    assert_eq!(outcome.stderr.matches("limit of 256 MiB of text").count(), 1);
+}
+
+#[test]
+fn queues_may_share_their_settings_through_aliases() {
+    let first = "- &queue {apiVersion: apportion.dev/v1alpha1, kind: Queue, metadata: {name: root}}\n\
+                 - {<<: *queue, metadata: {name: a}, spec: &spec {parent: root, capacity: 2w, state: Stopped}}\n";
+    let others = numbered(1000, |index| {
+        format!("- {{<<: *queue, metadata: {{name: q{index}}}, spec: {{<<: [*spec], capacity: 3w}}}}\n")
+    });
+    let list = format!("kind: List\nitems:\n{first}{others}");
+    let outcome = capped(&["plan", "-f", "-", "-o", "json"], &list);
+    let spec = serde_json::json!({"parent": "root", "capacity": "3w", "state": "Stopped"});
+    assert_eq!(outcome.json()["items"][1001]["spec"], spec);
+    assert_told(&capped(&PLAN, &list.replace("Stopped", "Stoped")), 2, "<stdin>:4:");
+}
+
+#[test]
+fn a_field_that_overrides_many_merges_is_read_once() {
+    let key = format!("{PREFIX}root.acl_submit_applications");
+    let merges = format!(", <<: {{{key}: b}}").repeat(5000);
+    let text = format!("{{{key}: {}{merges}}}", "a".repeat(500_000));
+    assert_told(&capped(&IMPORT, &text), 2, "no queues here");
+}
+
+#[cfg(unix)]
+#[test]
+fn links_do_not_multiply_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let level = |index: usize| folder.path().join(index.to_string());
+    (0..=20).for_each(|index| std::fs::create_dir(level(index)).unwrap());
+    for index in 0..20 {
+        for name in ["a", "b"] {
+            std::os::unix::fs::symlink(level(index + 1), level(index).join(name)).unwrap();
+        }
+    }
+    write(&level(20), "root.yaml", &format!("{}# {}", queue("root", ""), "x".repeat(1 << 20)));
+    assert!(capped(&["plan", "-f", level(0).to_str().unwrap()], "").ok().contains("root"));
+}
+
+#[test]
 fn a_report_counts_the_mistakes_that_it_does_not_show() {
     let keys = numbered(20_000, |index| format!("k{index}: 1,\n  "));
     assert_told(&capped(&PLAN, &queue("a", &keys)), 2, "19000 more errors");
