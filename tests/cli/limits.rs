@@ -8,6 +8,7 @@ use crate::support::*;
 const PLAN: [&str; 3] = ["plan", "-f", "-"];
 const IMPORT: [&str; 2] = ["import", "-"];
 const PREFIX: &str = "yarn.scheduler.capacity.";
+const XINCLUDE: &str = "xmlns:xi='http://www.w3.org/2001/XInclude'";
 
 /// Runs the binary in 1 GiB of address space. The cap on processor time only ends a runaway.
 fn capped(arguments: &[&str], stdin: &str) -> Outcome {
@@ -120,6 +121,54 @@ fn links_do_not_multiply_a_folder() {
     }
     write(&level(20), "root.yaml", &format!("{}# {}", queue("root", ""), "x".repeat(1 << 20)));
     assert!(capped(&["plan", "-f", level(0).to_str().unwrap()], "").ok().contains("root"));
+}
+
+#[test]
+fn a_file_may_be_included_often_only_if_it_is_small() {
+    let folder = tempfile::tempdir().unwrap();
+    let queues = numbered(999, |index| {
+        let href = format!("{}part.xml", "./".repeat(index % 50));
+        format!("<queue name='q{index}'><xi:include href='{href}'/></queue>")
+    });
+    let main = write(folder.path(), "main.xml", &format!("<allocations {XINCLUDE}>{queues}</allocations>"));
+    write(folder.path(), "part.xml", "<weight>2</weight>");
+    assert_eq!(capped(&["import", &main], "").ok().matches("2w").count(), 999);
+    write(folder.path(), "part.xml", &format!("<a>{}</a>", "<weight>2</weight>".repeat(20_000)));
+    assert_told(&capped(&["import", &main], ""), 2, "limit of 4 MiB");
+}
+
+#[test]
+fn xml_has_a_limit_on_elements() {
+    let text = format!("<configuration>{}</configuration>", "<a/>".repeat(8_000_000));
+    assert_told(&capped(&IMPORT, &text), 2, "limit of 8000000 elements and attributes");
+}
+
+#[test]
+fn xml_has_a_limit_on_the_attributes_in_scope() {
+    let attributes = numbered(1000, |index| format!(" a{index}=''"));
+    let namespaces = numbered(100, |index| format!(" xmlns:n{index}='n'"));
+    for text in [format!("<a{attributes}/>"), format!("<a{namespaces}>").repeat(3) + &"</a>".repeat(3)] {
+        assert_told(&capped(&IMPORT, &text), 2, "limit of 256 attributes");
+    }
+    let value = "a=b,".repeat(1000);
+    let text = format!("<configuration><property name='a' value='{value}'/></configuration>");
+    assert_told(&capped(&IMPORT, &text), 2, "no queues here");
+}
+
+#[test]
+fn a_quote_in_a_document_type_hides_nothing() {
+    let entity = format!("<!ENTITY e \"{}\">", "x".repeat(100_000));
+    let expanding = format!("<!DOCTYPE a [<!ELEMENT a '>{entity}]><a>{}</a>", "&e;".repeat(20_000));
+    assert_told(&capped(&IMPORT, &expanding), 2, "entities are not expanded");
+    let deep = format!("<!DOCTYPE a [<!ELEMENT a '>]>{}{}", "<a>".repeat(100_000), "</a>".repeat(100_000));
+    assert_told(&capped(&IMPORT, &deep), 2, "nested deeper than 100");
+}
+
+#[test]
+fn variables_have_a_budget() {
+    let uses = numbered(20_000, |index| format!("k{index}=${{long}}\n"));
+    let text = format!("{}long={}\n{uses}", one_queue(), "x".repeat(4000));
+    assert_told(&capped(&IMPORT, &text), 2, "limit of 64 MiB");
 }
 
 #[test]

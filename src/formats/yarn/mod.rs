@@ -87,7 +87,7 @@ fn read(
         }
         _ => properties::from_text(source, problems),
     };
-    capacity::import(source, &properties::settle(entries, problems), options.labels, problems)
+    capacity::import(source, &properties::settle(entries, problems)?, options.labels, problems)
 }
 
 fn check_size(name: &str, bytes: usize) -> Result<(), Problem> {

@@ -7,12 +7,14 @@ use serde_json::Value;
 
 use super::capacity::PREFIX;
 use super::xml::Element;
-use super::{Problems, keys};
-use crate::manifest::{self, Location, Places, Severity, Source};
+use super::{Problems, error, keys};
+use crate::manifest::{self, Location, Places, Problem, Severity, Source};
 
 /// Hadoop's own limit on `${name}` in one value.
 const MAX_SUBSTITUTIONS: usize = 20;
 const MAX_SUBSTITUTED_BYTES: usize = 4096;
+/// The results of all substitutions together.
+const MAX_EXPANDED_MIB: usize = 64;
 
 pub struct Entry {
     pub key: String,
@@ -145,7 +147,7 @@ fn collect(
 }
 
 /// The scheduler's keys without their prefix, each with the value that Hadoop would take.
-pub fn settle(entries: Vec<Entry>, problems: &mut Problems) -> BTreeMap<String, Entry> {
+pub fn settle(entries: Vec<Entry>, problems: &mut Problems) -> Result<BTreeMap<String, Entry>, Problem> {
     let mut last: BTreeMap<String, Entry> = BTreeMap::new();
     for entry in entries {
         // Hadoop takes an empty value for none.
@@ -170,7 +172,16 @@ pub fn settle(entries: Vec<Entry>, problems: &mut Problems) -> BTreeMap<String, 
             last.insert(entry.key.clone(), entry);
         }
     }
-    let substituted: Vec<String> = last.values().map(|entry| substitute(&entry.value, &last)).collect();
+    let mut substituted = Vec::new();
+    let mut expanded_bytes = 0;
+    for entry in last.values() {
+        substituted.push(substitute(&entry.value, &last, &mut expanded_bytes));
+        if expanded_bytes > MAX_EXPANDED_MIB << 20 {
+            let message =
+                format!("variables expand past the limit of {MAX_EXPANDED_MIB} MiB; write them out");
+            return Err(error(&entry.location, message));
+        }
+    }
     let mut settled = BTreeMap::new();
     for ((key, entry), value) in last.into_iter().zip(substituted) {
         match key.strip_prefix(PREFIX) {
@@ -181,17 +192,18 @@ pub fn settle(entries: Vec<Entry>, problems: &mut Problems) -> BTreeMap<String, 
                 .warn(&entry.location, format!("{key} is left out, as it does not start with {PREFIX}")),
         }
     }
-    settled
+    Ok(settled)
 }
 
 /// Replaces `${name}` where the same file sets that name.
-fn substitute(value: &str, entries: &BTreeMap<String, Entry>) -> String {
+fn substitute(value: &str, entries: &BTreeMap<String, Entry>, expanded_bytes: &mut usize) -> String {
     let mut value = value.to_owned();
     for _ in 0..MAX_SUBSTITUTIONS {
         let name = value.split_once("${").and_then(|(_, rest)| rest.split_once('}')).map(|(name, _)| name);
         let fits = |entry: &&Entry| value.len() + entry.value.len() <= MAX_SUBSTITUTED_BYTES;
         let Some(entry) = name.and_then(|name| entries.get(name)).filter(fits) else { break };
         value = value.replacen(&format!("${{{}}}", entry.key), &entry.value, 1);
+        *expanded_bytes += value.len();
     }
     value
 }

@@ -1,14 +1,22 @@
 //! XML as a tree of elements with their places, and text made safe for it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::{Problems, check_size, error};
 use crate::manifest::{Location, Problem, Source};
 
 const MAX_DEPTH: usize = 100;
+/// Elements, attributes and comments in all files. 256 MiB of properties have fewer.
+const MAX_NODES: usize = 8_000_000;
+/// Of an element and those around it. The parser's work on attributes and namespaces is quadratic.
+const MAX_ATTRIBUTES: usize = 256;
 const MAX_INCLUDE_DEPTH: usize = 8;
 const MAX_INCLUDES: usize = 1000;
+/// What includes may read of files that they have read before.
+const MAX_REPEATED_MIB: usize = 4;
 const XINCLUDE: &str = "http://www.w3.org/2001/XInclude";
 
 pub const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
@@ -34,13 +42,24 @@ pub(super) fn parse(
     folder: Option<&Path>,
     problems: &mut Problems,
 ) -> Result<Element, Problem> {
-    Parser { problems, includes: 0, bytes: source.text.len() }.file(source, folder, 0)
+    let mut parser = Parser {
+        problems,
+        includes: 0,
+        included: HashSet::default(),
+        bytes: source.text.len(),
+        repeated_bytes: 0,
+        nodes: 0,
+    };
+    parser.file(source, folder, 0)
 }
 
 struct Parser<'a> {
     problems: &'a mut Problems,
     includes: usize,
+    included: HashSet<PathBuf>,
     bytes: usize,
+    repeated_bytes: usize,
+    nodes: usize,
 }
 
 /// One file while it is read.
@@ -66,6 +85,11 @@ impl Parser<'_> {
             let offset = (skipped + offset).min(source.text.len());
             Problem::error(source, offset..offset, message)
         };
+        self.nodes += count_nodes(text);
+        if self.nodes > MAX_NODES {
+            let message = format!("the XML goes past the limit of {MAX_NODES} elements and attributes");
+            return Err(refuse(0, message));
+        }
         let first = scan(text).map_err(|(offset, message)| refuse(offset, message))?;
         let ends_name = |c: char| c.is_whitespace() || c == '>' || c == '/';
         let wrapper = match first.and_then(|offset| text[offset + 1..].split(ends_name).next()) {
@@ -98,7 +122,7 @@ impl Parser<'_> {
     }
 
     fn element(&mut self, file: &File<'_>, node: roxmltree::Node<'_, '_>) -> Result<Element, Problem> {
-        let mut children = Vec::new();
+        let mut children = Vec::with_capacity(node.children().filter(roxmltree::Node::is_element).count());
         self.children(file, node, &mut children)?;
         Ok(Element {
             name: node.tag_name().name().to_owned(),
@@ -156,6 +180,14 @@ impl Parser<'_> {
         let source = Source::open(&path).map_err(|cause| refuse(format!("{cause:#}")))?;
         self.bytes += source.text.len();
         check_size(&source.name, self.bytes)?;
+        if !self.included.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+            self.repeated_bytes += source.text.len();
+        }
+        if self.repeated_bytes > MAX_REPEATED_MIB << 20 {
+            return Err(refuse(format!(
+                "cannot include {href:?} again: repeated includes go past the limit of {MAX_REPEATED_MIB} MiB"
+            )));
+        }
         let included = self.file(&source, path.parent(), file.level + 1)?;
         match included.name.as_str() {
             "configuration" | "allocations" => children.extend(included.children),
@@ -177,10 +209,18 @@ fn offset_of(text: &str, position: roxmltree::TextPos) -> usize {
     line + text[line..].chars().take(position.col as usize - 1).map(char::len_utf8).sum::<usize>()
 }
 
-/// Refuses what the parser must not see: entities, and nesting that would exhaust its stack.
+/// Each `<` but those of end tags, and each `=`. The parser reserves memory for them, even in text.
+fn count_nodes(text: &str) -> usize {
+    text.bytes().filter(|byte| matches!(byte, b'<' | b'=')).count() - text.matches("</").count()
+}
+
+/// Refuses what the parser must not see: entities, too many attributes, and nesting that would exhaust its stack.
 /// Returns the place of the first element.
 fn scan(text: &str) -> Result<Option<usize>, (usize, String)> {
-    let (mut first, mut depth, mut next) = (None, 0usize, 0);
+    let mut first = None;
+    let mut next = 0;
+    // For each open element, the attributes of it and of those around it.
+    let mut open: Vec<usize> = Vec::new();
     while let Some(start) = text[next..].find('<').map(|found| next + found) {
         let rest = &text[start..];
         let past = |end: &str| rest[2..].find(end).map_or(rest.len(), |found| 2 + found + end.len());
@@ -196,18 +236,30 @@ fn scan(text: &str) -> Result<Option<usize>, (usize, String)> {
                 }
                 Some(b'?') => past("?>"),
                 Some(b'/') => {
-                    depth = depth.saturating_sub(1);
+                    open.pop();
                     2
                 }
-                Some(b'!') => tag_length(rest),
+                _ if rest.starts_with("<!DOCTYPE") => tag_length(rest),
+                // The parser ends other declarations at the first `>`, even inside quotes.
+                Some(b'!') => past(">"),
                 _ => {
                     first = first.or(Some(start));
-                    let length = tag_length(rest);
-                    depth += usize::from(!rest[..length].ends_with("/>"));
-                    length
+                    let tag = &rest[..tag_length(rest)];
+                    let own = unquoted(tag).filter(|(_, byte)| *byte == b'=').count();
+                    let attributes = own + open.last().unwrap_or(&0);
+                    if attributes > MAX_ATTRIBUTES {
+                        let message = format!(
+                            "this element and those around it go past the limit of {MAX_ATTRIBUTES} attributes"
+                        );
+                        return Err((start, message));
+                    }
+                    if !tag.ends_with("/>") {
+                        open.push(attributes);
+                    }
+                    tag.len()
                 }
             };
-        if depth > MAX_DEPTH {
+        if open.len() > MAX_DEPTH {
             return Err((start, format!("the XML is nested deeper than {MAX_DEPTH} levels")));
         }
     }
@@ -216,16 +268,21 @@ fn scan(text: &str) -> Result<Option<usize>, (usize, String)> {
 
 /// Up to the `>`, or the `[` of a document type, that is outside quotes.
 fn tag_length(tag: &str) -> usize {
+    let end = unquoted(tag).find(|(_, byte)| matches!(byte, b'>' | b'['));
+    end.map_or(tag.len(), |(end, _)| end + 1)
+}
+
+/// The bytes outside quotes, with their places.
+fn unquoted(tag: &str) -> impl Iterator<Item = (usize, u8)> {
     let mut quote = None;
-    let end = tag.bytes().position(|byte| {
+    tag.bytes().enumerate().filter(move |&(_, byte)| {
         match (quote, byte) {
             (None, b'"' | b'\'') => quote = Some(byte),
             (Some(open), _) if open == byte => quote = None,
             _ => {}
         }
-        quote.is_none() && matches!(byte, b'>' | b'[')
-    });
-    end.map_or(tag.len(), |end| end + 1)
+        quote.is_none()
+    })
 }
 
 /// Text for an element or an attribute. What XML 1.0 cannot hold at all becomes U+FFFD.
