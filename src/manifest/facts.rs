@@ -29,7 +29,7 @@ pub fn read_facts(source: &Arc<Source>) -> Result<Snapshot, Vec<Problem>> {
                 namespace(object).map(|namespace| facts.namespaces.extend(namespace.map(Arc::new)))
             }
             Ok(Sort::Foreign) => Ok(()),
-            Err((_, message)) => Err(message),
+            Err((field, message)) => return problems.push(document.places.error(source, &[field], &message)),
         };
         if let Err(message) = added {
             problems.push(Problem::error(source, document.places.span.clone(), message));

@@ -10,9 +10,10 @@ use smol_str::SmolStr;
 
 use super::budget::Budget;
 use super::check::Checker;
+use super::source::is_special_space;
 use super::yaml::{self, Document, Language, Places};
 use super::{Location, Problem, Problems, Severity, Source, shortened};
-use crate::api::{GROUP, Kind, Queue, Reason, SubCluster, closest_spelling};
+use crate::api::{GROUP, Kind, Queue, Reason, SubCluster, closest_spelling, rules};
 use crate::engine::{Namespace, Snapshot};
 
 const KINDS: [&str; 2] = ["Queue", "SubCluster"];
@@ -85,7 +86,10 @@ pub(super) enum Sort {
 }
 
 /// A slip in `kind` or `apiVersion` must not pass for somebody else's object. An error names the field.
-pub(super) fn sort(object: &Value) -> Result<Sort, (&'static str, String)> {
+pub(super) fn sort(object: &Value) -> Result<Sort, (&str, String)> {
+    if let Some(key) = type_field_with_special_space(object) {
+        return Err((key, "cannot tell what this object is".to_owned()));
+    }
     let (kind, version) = (object["kind"].as_str(), object["apiVersion"].as_str());
     let group = version.and_then(|version| version.split('/').next());
     let is_our_group =
@@ -106,6 +110,16 @@ pub(super) fn sort(object: &Value) -> Result<Sort, (&'static str, String)> {
     }
 }
 
+/// The key of `apiVersion` or `kind`, if a special space is stuck to it or to its value.
+fn type_field_with_special_space(object: &Value) -> Option<&str> {
+    rules::entries(object).find_map(|(key, value)| {
+        let word = key.split(|c| c == ':' || is_special_space(c)).find(|word| !word.is_empty())?;
+        let text = value.as_str().unwrap_or_default();
+        let is_stuck = key.contains(is_special_space) || text.trim_matches(is_special_space) != text;
+        (is_stuck && matches!(word, "apiVersion" | "kind")).then_some(key.as_str())
+    })
+}
+
 pub(super) fn namespace(object: &Value) -> Result<Option<Namespace>, String> {
     let metadata = ObjectMeta::deserialize(&object["metadata"])
         .map_err(|error| format!("Namespace: {error}; put label values in quotes"))?;
@@ -124,8 +138,7 @@ impl Manifests {
         problems: &mut Problems,
     ) {
         let places = std::mem::take(&mut document.places);
-        let error_at =
-            |path: &[&str], message: String| Problem::error(source, places.find(path).span.clone(), message);
+        let error_at = |path: &[&str], message: String| places.error(source, path, &message);
         let kind = match sort(&document.value) {
             Ok(Sort::Ours(kind)) => kind,
             Ok(Sort::Foreign) => return,

@@ -98,6 +98,28 @@ impl Source {
         let end = starts.get(number).map_or(self.text.len(), |next| next - 1);
         (number, starts[number - 1]..end)
     }
+
+    /// The end of a message about `span`, if it has a special space outside a comment.
+    pub fn space_hint(&self, span: Range<usize>) -> String {
+        let mut start = span.start;
+        for line in self.text.get(span).unwrap_or_default().split_inclusive('\n') {
+            if let Some(space) = line.chars().take_while(|c| *c != '#').find(|c| is_special_space(*c)) {
+                return format!(
+                    "; line {} has a no-break or other special space (U+{:04X}), which does not count as a space: \
+                     retype it",
+                    self.line_at(start).0,
+                    u32::from(space)
+                );
+            }
+            start += line.len();
+        }
+        String::new()
+    }
+}
+
+/// It looks like a space, or like nothing, and YAML, JSON and XML take it for part of a word.
+pub(super) fn is_special_space(c: char) -> bool {
+    !c.is_ascii() && c.is_whitespace() || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}')
 }
 
 #[derive(Debug, Clone)]

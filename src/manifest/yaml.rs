@@ -9,6 +9,7 @@ use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 use smol_str::SmolStr;
 
 use super::budget::Budget;
+use super::source::is_special_space;
 use super::{Problem, Problems, Source};
 
 const MAX_DEPTH: usize = 100;
@@ -47,6 +48,12 @@ impl Places {
         place
     }
 
+    /// An error at a path, which names a special space if there is one.
+    pub(super) fn error(&self, source: &Arc<Source>, path: &[&str], message: &str) -> Problem {
+        let span = &self.find(path).span;
+        Problem::error(source, span.clone(), format!("{message}{}", source.space_hint(span.clone())))
+    }
+
     fn depth(&self) -> usize {
         1 + self.inner.iter().map(|(_, inner)| inner.depth()).max().unwrap_or(0)
     }
@@ -64,6 +71,7 @@ pub fn read(
         source,
         language,
         parser: Parser::new_from_str(&source.text),
+        last_start: 0,
         anchors: HashMap::default(),
         budget,
         problems,
@@ -103,6 +111,8 @@ struct Reader<'a> {
     source: &'a Arc<Source>,
     language: Language,
     parser: Parser<'a, StrInput<'a>>,
+    /// Of the last event. The cause of a syntax error lies between there and where it is noticed.
+    last_start: usize,
     anchors: HashMap<usize, Document>,
     budget: &'a mut Budget,
     problems: &'a mut Problems,
@@ -111,11 +121,17 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn event(&mut self) -> Result<Option<(Event<'a>, Span)>, Problem> {
         let event = self.parser.find(|event| !matches!(event, Ok((Event::Comment { .. }, _)))).transpose();
+        if let Ok(Some((_, span))) = &event {
+            self.last_start = span.byte_range().map_or(self.last_start, |span| span.start);
+        }
         event.map_err(|error| {
             let offset = error.marker().byte_offset().unwrap_or(0);
-            let line = &self.source.text[self.source.line_at(offset).1];
-            let hint =
-                if line.contains("{{") { "; render a template first, as with helm template" } else { "" };
+            let (_, line) = self.source.line_at(offset);
+            let hint = if self.source.text[line.clone()].contains("{{") {
+                "; render a template first, as with helm template".to_owned()
+            } else {
+                self.source.space_hint(self.last_start..line.end)
+            };
             Problem::error(
                 self.source,
                 offset..offset,
@@ -146,6 +162,11 @@ impl<'a> Reader<'a> {
         let refuse = |message: String| Problem::error(source, span.clone(), message);
         let mut node = match &event {
             _ if depth > MAX_DEPTH => return Err(too_deep(self)),
+            Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. }
+                if self.language == Language::Json && value.contains(is_special_space) =>
+            {
+                return Err(refuse(format!("this is not valid JSON{}", source.space_hint(span.clone()))));
+            }
             Event::Scalar { value, style, tag, .. } => {
                 let is_text = !matches!(style, ScalarStyle::Plain { .. })
                     || tag.as_ref().is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));

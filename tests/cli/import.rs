@@ -321,3 +321,19 @@ fn each_quirk_of_a_fair_file_is_a_warning() {
         );
     }
 }
+
+#[test]
+fn a_special_space_in_the_syntax_is_named() {
+    let map: Value = pairs(TWO).into_iter().collect();
+    let json = format!("{map:#}");
+    for text in [
+        json.replace("  ", "\u{a0}\u{a0}"),
+        json.replace(": ", ":\u{a0}"),
+        json.replace(",\n", "\u{a0},\n"),
+        "<allocations>\n<queue\u{a0}name='a'/></allocations>".to_owned(),
+    ] {
+        let outcome = import(&text);
+        let is_told = outcome.stderr.contains("line 2 has a no-break or other special space (U+00A0)");
+        assert!(outcome.code == 2 && is_told, "{outcome:?}");
+    }
+}

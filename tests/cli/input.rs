@@ -205,3 +205,46 @@ fn the_cause_is_told_before_the_queues_that_it_detaches() {
     let outcome = apportion(&["plan", "-f", "-"], &manifests);
     assert!(outcome.stderr.starts_with("error: Queue \"z\": ParentNotFound"), "{outcome:?}");
 }
+
+const BLOCK_QUEUE: &str =
+    "apiVersion: apportion.dev/v1alpha1\nkind: Queue\nmetadata:\n  name: a\nspec:\n  parent: root\n";
+
+#[test]
+fn a_special_space_is_named_with_its_line() {
+    let cases = [
+        ("apiVersion: ", "apiVersion:_", 1),
+        ("apiVersion: ", "apiVersion: ___", 1),
+        ("apiVersion: ", "_apiVersion: ", 1),
+        ("kind: ", "kind:_", 2),
+        ("kind: ", "kind_: ", 2),
+        ("Queue", "Queue_", 2),
+        ("metadata:", "metadata:_", 3),
+        ("  name", "__name", 4),
+        ("name: ", "name:_", 4),
+        ("spec:", "_\nspec:", 5),
+        ("parent: root", "parent:_root", 6),
+        ("parent: root", "parent:_root\n\n  capacity: 1w", 6),
+        ("parent: root", "{parent:_root}", 6),
+        ("parent: root", "subClusters:\n  -_east", 7),
+        (" ", "_", 1),
+    ];
+    let spaces = ['\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}'].into_iter().cycle();
+    for ((plain, special, line), space) in cases.into_iter().zip(spaces) {
+        let text = BLOCK_QUEUE.replace(plain, &special.replace('_', &space.to_string()));
+        let words = format!("line {line} has a no-break or other special space (U+{:04X})", space as u32);
+        assert_refused(&plan(&["-f", "-"], &text), &[&words]);
+    }
+    for facts in ["apiVersion:\u{a0}v1\nkind: List\n", "apiVersion: v1\nkind: List\u{a0}\nitems: []\n"] {
+        assert_refused(&plan(&["-f", "examples/company", "--facts", "-"], facts), &["U+00A0"]);
+    }
+}
+
+#[test]
+fn a_special_space_in_text_or_a_comment_is_no_mistake() {
+    let text = BLOCK_QUEUE.replace("spec:", "  annotations:\n    note: Note:\u{a0}a\n# a:\u{a0}b\nspec:");
+    assert_eq!(plan(&["-f", "-"], &(queue("root", "") + "---\n" + &text)).code, 0);
+    for broken in [text.replace("parent", "parnet"), "# a:\u{a0}b\n]".to_owned()] {
+        let outcome = plan(&["-f", "-"], &broken);
+        assert!(outcome.code == 2 && !outcome.stderr.contains("U+00A0"), "{outcome:?}");
+    }
+}

@@ -110,7 +110,8 @@ impl Parser<'_> {
                 _ => offset_of(parsed, cause.pos()).saturating_sub(added),
             };
             let words = cause.to_string().replace(&format!(" at {}", cause.pos()), "");
-            refuse(offset, format!("this is not valid XML: {words}"))
+            let hint = source.space_hint(source.line_at(skipped + offset).1);
+            refuse(offset, format!("this is not valid XML: {words}{hint}"))
         })?;
         let file = File { source, folder, level, shift: skipped as isize - added as isize };
         let root = self.element(&file, document.root_element())?;
