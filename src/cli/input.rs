@@ -1,5 +1,6 @@
 //! The input that all commands share: files, facts, or the cluster.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::{Refused, Soundness, block_on, tell};
 use crate::api::{Kind, SubCluster, SubClusterSpec};
 use crate::controller;
 use crate::engine::{self, Plan, Snapshot};
-use crate::manifest::{self, Manifests, Source};
+use crate::manifest::{self, Manifests, Problem, Severity, Source};
 use crate::report;
 use crate::units::Resources;
 
@@ -26,6 +27,9 @@ pub struct Input {
     /// ages, stored statuses and namespaces
     #[arg(long, value_name = "FILE", requires = "files")]
     facts: Option<PathBuf>,
+    /// Known once the facts are read.
+    #[arg(skip)]
+    has_empty_facts: Cell<bool>,
     #[command(flatten)]
     pub cluster: Cluster,
     /// For the benchmarks: write the engine's seconds to standard error
@@ -75,6 +79,7 @@ impl Cluster {
 pub struct Planned {
     pub plan: Plan,
     pub manifests: Manifests,
+    has_empty_facts: bool,
 }
 
 impl Input {
@@ -91,8 +96,19 @@ impl Input {
     }
 
     pub fn facts(&self) -> anyhow::Result<Option<Snapshot>> {
-        let read = |path: &PathBuf| anyhow::Ok(manifest::read_facts(&Source::open(path)?).map_err(Refused)?);
-        self.facts.as_ref().map(read).transpose()
+        let Some(path) = &self.facts else { return Ok(None) };
+        let source = Source::open(path)?;
+        let facts = manifest::read_facts(&source).map_err(Refused)?;
+        if facts.is_none() {
+            let message = format!(
+                "the --facts file {} is empty, so it stands for a cluster without objects; did \
+                 `kubectl get aq,asc,ns -o yaml` fail?",
+                source.name
+            );
+            tell(&[Problem::new(Severity::Warning, message)]);
+            self.has_empty_facts.set(true);
+        }
+        Ok(Some(facts.unwrap_or_default()))
     }
 
     pub fn plan_of(&self, mut manifests: Manifests) -> Planned {
@@ -108,7 +124,7 @@ impl Input {
         if self.timing {
             anstream::eprintln!("engine: {}", started.elapsed().as_secs_f64());
         }
-        Planned { plan, manifests }
+        Planned { plan, manifests, has_empty_facts: self.has_empty_facts.get() }
     }
 }
 
@@ -138,7 +154,8 @@ impl Planned {
 
     pub fn soundness(&self, is_strict: bool) -> Soundness {
         // A tool that fails in a pipe leaves no input at all.
-        let is_unsound = is_strict && self.manifests.snapshot.queues.is_empty()
+        let lacks_input = self.manifests.snapshot.queues.is_empty() || self.has_empty_facts;
+        let is_unsound = is_strict && lacks_input
             || self.plan.findings().any(|(_, _, finding)| is_strict || finding.reason.is_error());
         if is_unsound { Soundness::Unsound } else { Soundness::Sound }
     }

@@ -12,30 +12,35 @@ use crate::api::{Kind, Stored, rules};
 use crate::engine::{Snapshot, is_auto_created};
 
 /// Facts are not checked against the schemas: they are what a cluster holds, right or wrong.
-pub fn read_facts(source: &Arc<Source>) -> Result<Snapshot, Vec<Problem>> {
+///
+/// `None` is a file without a document. For a cluster without objects, kubectl prints an empty `List`.
+pub fn read_facts(source: &Arc<Source>) -> Result<Option<Snapshot>, Vec<Problem>> {
     let mut facts = Snapshot::default();
     let mut problems = Problems::default();
-    each_object(source, &mut Budget::new([source]), &mut problems, |document, problems| {
-        let object = &document.value;
-        let text = |error: serde_json::Error| error.to_string();
-        let added = match sort(object) {
-            Ok(Sort::Ours("Queue")) => Stored::deserialize(object)
-                .map(|Stored(queue)| facts.queues.push(Arc::new(queue)))
-                .map_err(text),
-            Ok(Sort::Ours(_)) => Stored::deserialize(object)
-                .map(|Stored(other)| facts.sub_clusters.push(Arc::new(other)))
-                .map_err(text),
-            Ok(Sort::Namespace) => {
-                namespace(object).map(|namespace| facts.namespaces.extend(namespace.map(Arc::new)))
+    let has_document =
+        each_object(source, &mut Budget::new([source]), &mut problems, |document, problems| {
+            let object = &document.value;
+            let text = |error: serde_json::Error| error.to_string();
+            let added = match sort(object) {
+                Ok(Sort::Ours("Queue")) => Stored::deserialize(object)
+                    .map(|Stored(queue)| facts.queues.push(Arc::new(queue)))
+                    .map_err(text),
+                Ok(Sort::Ours(_)) => Stored::deserialize(object)
+                    .map(|Stored(other)| facts.sub_clusters.push(Arc::new(other)))
+                    .map_err(text),
+                Ok(Sort::Namespace) => {
+                    namespace(object).map(|namespace| facts.namespaces.extend(namespace.map(Arc::new)))
+                }
+                Ok(Sort::Foreign) => Ok(()),
+                Err((field, message)) => {
+                    return problems.push(document.places.error(source, &[field], &message));
+                }
+            };
+            if let Err(message) = added {
+                problems.push(Problem::error(source, document.places.span.clone(), message));
             }
-            Ok(Sort::Foreign) => Ok(()),
-            Err((field, message)) => return problems.push(document.places.error(source, &[field], &message)),
-        };
-        if let Err(message) = added {
-            problems.push(Problem::error(source, document.places.span.clone(), message));
-        }
-    });
-    if problems.has_error() { Err(problems.into_report()) } else { Ok(facts) }
+        });
+    if problems.has_error() { Err(problems.into_report()) } else { Ok(has_document.then_some(facts)) }
 }
 
 /// Makes `snapshot` what the cluster of `facts` would hold once the manifests had replaced its declared objects.

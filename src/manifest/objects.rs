@@ -50,14 +50,16 @@ pub fn read(sources: &[Arc<Source>]) -> Result<Manifests, Vec<Problem>> {
     if problems.has_error() { Err(problems.into_report()) } else { Ok(manifests) }
 }
 
-/// Passes on each document, and for a `List` each item.
+/// Passes on each document, and for a `List` each item. Returns whether there was any document.
 pub(super) fn each_object(
     source: &Arc<Source>,
     budget: &mut Budget,
     problems: &mut Problems,
     mut take: impl FnMut(Document, &mut Problems),
-) {
+) -> bool {
+    let mut has_document = false;
     yaml::read(source, Language::Yaml, budget, problems, |document, problems| {
+        has_document = true;
         let mut stack = vec![document];
         while let Some(Document { mut value, mut places }) = stack.pop() {
             let is_list = value["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));
@@ -76,6 +78,7 @@ pub(super) fn each_object(
             }
         }
     });
+    has_document
 }
 
 /// What a document is.

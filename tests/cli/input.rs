@@ -206,6 +206,25 @@ fn the_cause_is_told_before_the_queues_that_it_detaches() {
     assert!(outcome.stderr.starts_with("error: Queue \"z\": ParentNotFound"), "{outcome:?}");
 }
 
+#[test]
+fn empty_facts_are_a_warning_and_an_empty_list_is_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("facts.yaml");
+    for command in ["plan", "diff"] {
+        let with = |facts: &str, flags: &[&str]| {
+            std::fs::write(&path, facts).unwrap();
+            apportion(&[&[command, "-f", "-", "--facts", path.to_str().unwrap()], flags].concat(), &tree())
+        };
+        for facts in ["", " \r\n\n", "\u{feff}", "# nothing\n", "---\n---\n"] {
+            let outcome = with(facts, &[]);
+            assert!(outcome.code == 0 && outcome.stderr.contains("facts.yaml is empty"), "{outcome:?}");
+        }
+        assert_eq!(with("", &["--strict"]).code, 1);
+        let list = with("apiVersion: v1\nitems: []\nkind: List\n", &["--strict"]);
+        assert!(list.code == 0 && list.stderr.is_empty(), "{list:?}");
+    }
+}
+
 const BLOCK_QUEUE: &str =
     "apiVersion: apportion.dev/v1alpha1\nkind: Queue\nmetadata:\n  name: a\nspec:\n  parent: root\n";
 
