@@ -139,8 +139,9 @@ fn a_file_may_be_included_often_only_if_it_is_small() {
 
 #[test]
 fn xml_has_a_limit_on_elements() {
-    let text = format!("<configuration>{}</configuration>", "<a/>".repeat(8_000_000));
-    assert_told(&capped(&IMPORT, &text), 2, "limit of 8000000 elements and attributes");
+    let text = format!("<configuration>{}</configuration>", "<a/>".repeat(2_400_000));
+    let limit = 2_000_000 + text.len() / 32;
+    assert_told(&capped(&IMPORT, &text), 2, &format!("limit of {limit} elements and attributes"));
 }
 
 #[test]

@@ -9,8 +9,10 @@ use super::{Problems, check_size, error};
 use crate::manifest::{Location, Problem, Source};
 
 const MAX_DEPTH: usize = 100;
-/// Elements, attributes and comments in all files. 256 MiB of properties have fewer.
-const MAX_NODES: usize = 8_000_000;
+/// All files together may have this many elements, attributes and comments, and one more per [`BYTES_PER_NODE`].
+const BASE_NODES: usize = 2_000_000;
+/// A scheduler's configuration takes more.
+const BYTES_PER_NODE: usize = 32;
 /// Of an element and those around it. The parser's work on attributes and namespaces is quadratic.
 const MAX_ATTRIBUTES: usize = 256;
 const MAX_INCLUDE_DEPTH: usize = 8;
@@ -86,8 +88,9 @@ impl Parser<'_> {
             Problem::error(source, offset..offset, message)
         };
         self.nodes += count_nodes(text);
-        if self.nodes > MAX_NODES {
-            let message = format!("the XML goes past the limit of {MAX_NODES} elements and attributes");
+        let limit = BASE_NODES + self.bytes / BYTES_PER_NODE;
+        if self.nodes > limit {
+            let message = format!("the XML goes past its limit of {limit} elements and attributes");
             return Err(refuse(0, message));
         }
         let first = scan(text).map_err(|(offset, message)| refuse(offset, message))?;
