@@ -5,7 +5,10 @@
 #   control-plane.sh DIR
 #
 # It writes DIR/kubeconfig and prints "ready". Each line of input is a command, answered by "ready":
-# "stop" kills the API server, and "start" starts it again on the same port.
+#
+#   stop       kills the API server, and the controller manager if it runs
+#   start      starts the API server again on the same port
+#   collect    starts kube-controller-manager, with only the garbage collector and the namespace controller
 set -euo pipefail
 
 dir=$1
@@ -15,20 +18,25 @@ apiserver=$("$scripts/tools.sh" kube-apiserver)
 kubectl=$("$scripts/tools.sh" kubectl)
 etcd_pid=
 apiserver_pid=
+manager_pid=
 
-finish() {
-  for pid in $apiserver_pid $etcd_pid; do
+# end PID...: an empty one is skipped.
+end() {
+  for pid in "$@"; do
+    [ -n "$pid" ] || continue
     kill -KILL "$pid" 2>/dev/null || true
     wait "$pid" 2>/dev/null || true
   done
 }
-trap finish EXIT
+trap 'end "$manager_pid" "$apiserver_pid" "$etcd_pid"' EXIT
 
-# The first of three free ports, below the range from which the system picks its own.
+# The first of three free ports, below the range from which the system picks its own. The first try follows from the
+# process ID, so that control planes that start at the same time do not choose the same ports.
 free_ports() {
-  local port
-  while port=$((10000 + RANDOM % 7000 * 3)); do
+  local port choice=$$
+  while port=$((10000 + choice % 7000 * 3)); do
     (: <"/dev/tcp/127.0.0.1/$port" || : <"/dev/tcp/127.0.0.1/$((port + 1))" || : <"/dev/tcp/127.0.0.1/$((port + 2))") 2>/dev/null || break
+    choice=$RANDOM
   done
   echo "$port"
 }
@@ -68,6 +76,16 @@ start_apiserver() {
   done
 }
 
+# It listens on no port.
+start_manager() {
+  local manager
+  manager=$("$scripts/tools.sh" kube-controller-manager)
+  "$manager" --kubeconfig "$dir/kubeconfig" --controllers garbagecollector,namespace --secure-port 0 \
+    --leader-elect=false --kube-api-qps 200 --kube-api-burst 400 \
+    </dev/null >>"$dir/kube-controller-manager.log" 2>&1 &
+  manager_pid=$!
+}
+
 mkdir -p "$dir"
 port=$(free_ports)
 etcd_url=http://127.0.0.1:$((port + 1))
@@ -86,11 +104,12 @@ echo ready
 while read -r command; do
   case $command in
     stop)
-      kill -KILL "$apiserver_pid"
-      wait "$apiserver_pid" 2>/dev/null || true
+      end "$manager_pid" "$apiserver_pid"
+      manager_pid=
       apiserver_pid=
       ;;
     start) start_apiserver ;;
+    collect) start_manager ;;
   esac
   echo ready
 done

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Prints the path of a tool that the tests need, and installs it into the cache first if it is not there.
 #
-#   tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck | hadoop | kueue
+#   tools.sh etcd | kube-apiserver | kube-controller-manager | kubectl | helm | shellcheck | hadoop | kueue
 #
 # The control plane comes from KUBEBUILDER_ASSETS; else from conda-forge, if micromamba, mamba or conda is
-# present; else from Kubernetes' own envtest archive. APPORTION_CACHE moves the cache.
+# present; else from Kubernetes' own envtest archive. That lacks kube-controller-manager, which then comes from
+# Kubernetes' releases, or from KUBERNETES_RELEASE_URL. APPORTION_CACHE moves the cache.
 # For hadoop it prints a class path: the jars of HADOOP_VERSION, from Maven Central, and the compiled harness.
 # Go builds kueue, which takes a quarter of an hour; its CRDs and webhooks are in "manifests" beside it.
 set -euo pipefail
@@ -52,18 +53,32 @@ from_conda() {
   "$(conda_client)" create --yes --quiet --prefix "${*: -1}" --override-channels --channel conda-forge "${@:1:$#-1}"
 }
 
-# from_archive URL CHECKSUM DIR: unpacks the archive's programs into DIR/bin. CHECKSUM is a SHA-256 or SHA-512,
-# or the URL of a file that starts with one.
-from_archive() {
-  local url=$1 expected=$2 dir=$3 actual
-  mkdir -p "$dir/bin" "$dir/unpacked"
-  curl --fail --silent --show-error --location --output "$dir/archive" "$url" ||
-    fail "cannot download $url; install micromamba, or set KUBEBUILDER_ASSETS to a folder with etcd, kube-apiserver and kubectl"
+# download URL CHECKSUM FILE: CHECKSUM is a SHA-256 or SHA-512, or the URL of a file that starts with one.
+download() {
+  local url=$1 expected=$2 file=$3 actual
+  curl --fail --silent --show-error --location --output "$file" "$url" ||
+    fail "cannot download $url; install micromamba, or set KUBEBUILDER_ASSETS to a folder with etcd," \
+      "kube-apiserver, kube-controller-manager and kubectl"
   case $expected in
     *://*) expected=$(curl --fail --silent --show-error --location "$expected" | cut -d' ' -f1) ;;
   esac
-  actual=$(openssl dgst "-sha$((${#expected} * 4))" -r "$dir/archive" | cut -d' ' -f1)
+  actual=$(openssl dgst "-sha$((${#expected} * 4))" -r "$file" | cut -d' ' -f1)
   [ "$actual" = "$expected" ] || fail "$url has the checksum $actual, not $expected"
+}
+
+# from_program URL DIR: one program, whose checksum is published beside it.
+from_program() {
+  local program=$2/bin/${1##*/}
+  mkdir -p "$2/bin"
+  download "$1" "$1.sha256" "$program"
+  chmod +x "$program"
+}
+
+# from_archive URL CHECKSUM DIR: unpacks the archive's programs into DIR/bin.
+from_archive() {
+  local dir=$3
+  mkdir -p "$dir/bin" "$dir/unpacked"
+  download "$1" "$2" "$dir/archive"
   tar -xzf "$dir/archive" -C "$dir/unpacked"
   find "$dir/unpacked" -type f -perm -u+x -exec mv {} "$dir/bin/" \;
   rm -rf "$dir/archive" "$dir/unpacked"
@@ -97,12 +112,16 @@ from_java() {
   cp "$harness/log4j.properties" "$2"
 }
 
+control_plane_from_conda() {
+  once "$cache/kubernetes-$kubernetes" from_conda "kubernetes-server=$kubernetes" "kubernetes-client=$kubernetes" etcd
+  bin=$cache/kubernetes-$kubernetes/bin
+}
+
 control_plane() {
   if [ -n "${KUBEBUILDER_ASSETS:-}" ]; then
     bin=$KUBEBUILDER_ASSETS
   elif conda_client >/dev/null; then
-    once "$cache/kubernetes-$kubernetes" from_conda "kubernetes-server=$kubernetes" "kubernetes-client=$kubernetes" etcd
-    bin=$cache/kubernetes-$kubernetes/bin
+    control_plane_from_conda
   else
     local url=https://github.com/kubernetes-sigs/controller-tools/releases/download/$envtest/$envtest-$platform.tar.gz
     local checksum=$url.sha512
@@ -112,9 +131,26 @@ control_plane() {
   fi
 }
 
+# KUBEBUILDER_ASSETS is usually an unpacked envtest archive, so it may lack this program.
+controller_manager() {
+  if [ -n "${KUBEBUILDER_ASSETS:-}" ] && [ -x "$KUBEBUILDER_ASSETS/kube-controller-manager" ]; then
+    bin=$KUBEBUILDER_ASSETS
+  elif conda_client >/dev/null; then
+    control_plane_from_conda
+  elif [[ $platform == linux-* || -n ${KUBERNETES_RELEASE_URL:-} ]]; then
+    local version=${envtest#envtest-}
+    local release=${KUBERNETES_RELEASE_URL:-https://dl.k8s.io/release/$version/bin/${platform/-//}}
+    once "$cache/kube-controller-manager-$version" from_program "$release/kube-controller-manager"
+    bin=$cache/kube-controller-manager-$version/bin
+  else
+    fail "Kubernetes releases kube-controller-manager only for Linux; install micromamba, or add one to KUBEBUILDER_ASSETS"
+  fi
+}
+
 tool=${1:-}
 case $tool in
   etcd | kube-apiserver | kubectl) control_plane ;;
+  kube-controller-manager) controller_manager ;;
   helm)
     if conda_client >/dev/null; then
       once "$cache/helm-$helm" from_conda "kubernetes-helm=$helm"
@@ -150,7 +186,7 @@ case $tool in
     echo "$classes:$jars/*"
     exit
     ;;
-  *) fail "usage: tools.sh etcd | kube-apiserver | kubectl | helm | shellcheck | hadoop | kueue" ;;
+  *) fail "usage: tools.sh etcd | kube-apiserver | kube-controller-manager | kubectl | helm | shellcheck | hadoop | kueue" ;;
 esac
 [ -x "$bin/$tool" ] || fail "$bin has no $tool; if KUBEBUILDER_ASSETS is set, correct or unset it"
 echo "$bin/$tool"

@@ -15,3 +15,4 @@ mod schema;
 mod settling;
 #[path = "../support/mod.rs"]
 mod support;
+mod tools;

@@ -1,4 +1,4 @@
-//! A real etcd and kube-apiserver on loopback.
+//! A real etcd and kube-apiserver on loopback, and on request the garbage collector.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -19,11 +19,14 @@ pub struct Cluster {
     answers: BufReader<ChildStdout>,
     kubectl: PathBuf,
     http: reqwest::blocking::Client,
-    dir: tempfile::TempDir,
+    collects_garbage: bool,
+    scratch: PathBuf,
+    /// The servers' own files.
+    home: tempfile::TempDir,
 }
 
 impl Cluster {
-    /// With apportion's CRDs.
+    /// With apportion's CRDs, and without the garbage collector. Most tests want [`lease`](Self::lease).
     pub fn start() -> Self {
         let cluster = Self::start_bare();
         cluster.kubectl(&["apply", "--server-side", "-f", "-"], &apportion(&["crds"], "").ok()).ok();
@@ -40,6 +43,8 @@ impl Cluster {
         await_ready(&mut answers);
         let config: Value =
             serde_saphyr::from_str(&std::fs::read_to_string(dir.path().join("kubeconfig")).unwrap()).unwrap();
+        let scratch = dir.path().join("scratch");
+        std::fs::create_dir(&scratch).unwrap();
         Self {
             server: config["clusters"][0]["cluster"]["server"].as_str().unwrap().to_owned(),
             token: config["users"][0]["user"]["token"].as_str().unwrap().to_owned(),
@@ -47,8 +52,24 @@ impl Cluster {
             answers,
             kubectl: tool("kubectl"),
             http: http_client().tls_certs_only(certificates(dir.path())).build().unwrap(),
-            dir,
+            collects_garbage: false,
+            scratch,
+            home: dir,
         }
+    }
+
+    /// Also starts the namespace controller. Install CRDs first, as new kinds are discovered only every 30 s.
+    pub fn start_garbage_collector(&mut self) {
+        self.collects_garbage = true;
+        self.tell("collect");
+        let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "absent", "uid": "absent"});
+        let collection = "/api/v1/namespaces/kube-system/configmaps";
+        self.create(collection, &json!({"metadata": {"name": "orphan", "ownerReferences": [owner]}}));
+        eventually("the garbage collector runs", || {
+            let log = std::fs::read_to_string(self.home.path().join("kube-controller-manager.log"));
+            super::equal(&self.get(&format!("{collection}/orphan"))["code"], 404)
+                .map_err(|_| log.unwrap_or_default())
+        });
     }
 
     pub fn await_crds(&self) {
@@ -57,17 +78,17 @@ impl Cluster {
         }
     }
 
-    /// A folder that goes with the cluster.
+    /// A folder for the test's files, which goes with the cluster.
     pub fn dir(&self) -> &Path {
-        self.dir.path()
+        &self.scratch
     }
 
     pub fn certificates(&self) -> Vec<reqwest::Certificate> {
-        certificates(self.dir())
+        certificates(self.home.path())
     }
 
     pub fn kubeconfig(&self) -> PathBuf {
-        self.dir().join("kubeconfig")
+        self.home.path().join("kubeconfig")
     }
 
     /// Another kubeconfig in the cluster's folder: for another user, or through a proxy.
@@ -92,6 +113,13 @@ impl Cluster {
 
     pub fn start_api_server(&mut self) {
         self.tell("start");
+        if self.collects_garbage {
+            self.start_garbage_collector();
+        }
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.http.get(format!("{}/readyz", self.server)).send().is_ok()
     }
 
     fn tell(&mut self, command: &str) {
@@ -101,7 +129,7 @@ impl Cluster {
 
     pub fn kubectl(&self, arguments: &[&str], stdin: &str) -> Outcome {
         let mut command = Command::new(&self.kubectl);
-        command.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.dir().join("cache"));
+        command.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.home.path().join("cache"));
         run(command.current_dir(repository("")).args(arguments), stdin)
     }
 

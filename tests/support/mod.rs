@@ -4,14 +4,19 @@
 mod cluster;
 mod command;
 mod controller;
+mod lease;
 mod planned;
+mod pool;
 mod statuses;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 #[allow(unused_imports, reason = "each test program uses a part")]
-pub use {cluster::*, command::*, controller::*, planned::*, statuses::*};
+pub use {cluster::*, command::*, controller::*, lease::*, planned::*, pool::*, statuses::*};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// A path in the checkout.
 pub fn repository(path: &str) -> PathBuf {
@@ -20,13 +25,21 @@ pub fn repository(path: &str) -> PathBuf {
 
 /// Polls until `probe` succeeds, and fails the test with its last error after two minutes.
 #[track_caller]
-pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Result<T, String>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(120);
+pub fn eventually<T>(what: &str, probe: impl FnMut() -> Result<T, String>) -> T {
+    within(Duration::from_secs(120), what, probe)
+}
+
+/// The same, for an outcome that would also come about later, and in the wrong way.
+#[track_caller]
+pub fn within<T>(limit: Duration, what: &str, mut probe: impl FnMut() -> Result<T, String>) -> T {
+    let deadline = Instant::now() + limit;
     loop {
+        let started = Instant::now();
         match probe() {
             Ok(value) => return value,
-            Err(last) if Instant::now() > deadline => panic!("gave up waiting until {what}: {last}"),
-            Err(_) => std::thread::sleep(Duration::from_millis(200)),
+            Err(last) if started > deadline => panic!("gave up waiting until {what}: {last}"),
+            // A costly probe runs more rarely, so that it leaves the cores to the servers.
+            Err(_) => std::thread::sleep((2 * started.elapsed()).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)),
         }
     }
 }
@@ -39,10 +52,11 @@ pub fn equal<A: PartialEq<B> + std::fmt::Debug, B: std::fmt::Debug>(
     if actual == expected { Ok(()) } else { Err(format!("it is {actual:?}, not {expected:?}")) }
 }
 
+/// It trusts no authority until it is given one, as loading the system's is slow.
 pub fn http_client() -> reqwest::blocking::ClientBuilder {
     #[allow(deprecated, reason = "the provider that the binary uses")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    reqwest::blocking::Client::builder().no_proxy().timeout(Duration::from_secs(120))
+    reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(120))
 }
 
 /// A loopback port that was free a moment ago.

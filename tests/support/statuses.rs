@@ -104,6 +104,12 @@ impl Cluster {
         });
     }
 
+    /// Waits until there is no object at `path`.
+    #[track_caller]
+    pub fn await_gone(&self, path: &str) {
+        eventually(&format!("{path} is gone"), || super::equal(&self.get(path)["code"], 404));
+    }
+
     /// Waits for a condition with this reason, and returns it.
     #[track_caller]
     pub fn await_reason(&self, path: &str, kind: &str, reason: &str) -> Value {

@@ -131,7 +131,7 @@ impl Gateway {
     }
 
     fn forward(&self, request: Request) -> Option<Answer> {
-        let http = http_client().tls_certs_only([]).build().unwrap();
+        let http = http_client().build().unwrap();
         let onward = http.request(request.method.parse().ok()?, format!("{}{}", self.upstream, request.path));
         let onward = onward.header("Accept", "application/json").header("Content-Type", "application/xml");
         let response = onward.body(request.body).send().ok()?;
