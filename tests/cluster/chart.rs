@@ -8,6 +8,16 @@ use crate::support::*;
 
 const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/quota/deployments/apportion";
 const QUEUE_CRD: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/queues.apportion.dev";
+const OPTIONS: &str = "log.format=json,http.routes=true,dashboard.enabled=true,networkPolicy.enabled=true";
+
+/// A cluster of its own, with the chart installed.
+pub fn install(options: &str) -> Cluster {
+    let mut cluster = Cluster::start_bare();
+    helm(&cluster, format!("install apportion charts/apportion --create-namespace {options}").trim()).ok();
+    cluster.await_crds();
+    cluster.start_garbage_collector();
+    cluster
+}
 
 pub fn helm(cluster: &Cluster, arguments: &str) -> Outcome {
     let mut command = Command::new(tool("helm"));
@@ -52,7 +62,7 @@ pub fn start_as_deployed(cluster: &Cluster) -> Controller {
 
 #[test]
 fn the_chart_installs_runs_upgrades_and_uninstalls() {
-    let cluster = Cluster::start_bare();
+    let mut cluster = Cluster::start_bare();
     cluster.apply("{apiVersion: v1, kind: Namespace, metadata: {name: quota, labels: {pod-security.kubernetes.io/enforce: restricted}}}");
     assert!(
         helm(&cluster, &format!("install apportion {}", older_chart(&cluster)))
@@ -60,11 +70,11 @@ fn the_chart_installs_runs_upgrades_and_uninstalls() {
             .contains("apportion-admin")
     );
     cluster.await_crds();
+    cluster.start_garbage_collector();
     let deployment = cluster.get(DEPLOYMENT);
     assert_eq!(deployment["spec"]["replicas"], 2);
     let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "restricted"}, "spec": deployment["spec"]["template"]["spec"]});
     cluster.create("/api/v1/namespaces/quota/pods?dryRun=All", &pod);
-    rights_are_no_wider_than_needed(&cluster);
 
     let unattended = helm(&cluster, "install team charts/example-tree --wait --timeout 3s");
     assert!(unattended.code != 0 && unattended.stderr.contains("not ready"), "{unattended:?}");
@@ -72,14 +82,12 @@ fn the_chart_installs_runs_upgrades_and_uninstalls() {
 
     let field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/routingPolicy";
     assert!(cluster.get(QUEUE_CRD).pointer(field).is_none());
-    let options = "log.format=json,http.routes=true,dashboard.enabled=true,networkPolicy.enabled=true";
-    helm(&cluster, &format!("upgrade apportion charts/apportion --set {options}")).ok();
+    helm(&cluster, &format!("upgrade apportion charts/apportion --set {OPTIONS}")).ok();
     assert!(cluster.get(QUEUE_CRD).pointer(field).is_some());
 
     let controller = start_as_deployed(&cluster);
     helm(&cluster, "install team charts/example-tree --wait --timeout 120s").ok();
     assert_eq!(cluster.queue("team.analytics.etl")["status"]["summary"], "45 cpu, 180Gi");
-    the_account_suffices_for_every_job(&cluster, &controller);
     let broken = helm(
         &cluster,
         "upgrade team charts/example-tree --wait --timeout 5s --set tree.children.research.capacity=70%",
@@ -93,9 +101,11 @@ fn the_chart_installs_runs_upgrades_and_uninstalls() {
     helm(&cluster, "install apportion charts/apportion").ok();
 }
 
-fn rights_are_no_wider_than_needed(cluster: &Cluster) {
+#[test]
+fn rights_are_no_wider_than_needed() {
+    let cluster = install("");
     let account = "system:serviceaccount:quota:apportion";
-    assert!(can(cluster, account, "get secrets -n quota"));
+    assert!(can(&cluster, account, "get secrets -n quota"));
     for action in [
         "get secrets -n default",
         "list secrets -n quota",
@@ -106,7 +116,7 @@ fn rights_are_no_wider_than_needed(cluster: &Cluster) {
         "list nodes",
         "update leases/other -n quota",
     ] {
-        assert!(!can(cluster, account, action), "{action}");
+        assert!(!can(&cluster, account, action), "{action}");
     }
     for role in ["viewer", "admin"] {
         cluster
@@ -123,12 +133,15 @@ fn rights_are_no_wider_than_needed(cluster: &Cluster) {
                 "",
             )
             .ok();
-        eventually("the role is bound", || equal(can(cluster, role, "list queues.apportion.dev"), true));
-        assert_eq!(can(cluster, role, "patch queues.apportion.dev"), role == "admin");
+        eventually("the role is bound", || equal(can(&cluster, role, "list queues.apportion.dev"), true));
+        assert_eq!(can(&cluster, role, "patch queues.apportion.dev"), role == "admin");
     }
 }
 
-fn the_account_suffices_for_every_job(cluster: &Cluster, controller: &Controller) {
+#[test]
+fn the_account_suffices_for_every_job() {
+    let cluster = install(&format!("--set {OPTIONS}"));
+    let controller = start_as_deployed(&cluster);
     cluster.kubectl(&["apply", "-f", "examples/company"], "").ok();
     cluster.await_plan();
     cluster.kubectl(&["label", "namespace", "support", "tenant-"], "").ok();

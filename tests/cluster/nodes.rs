@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::chart::{helm, start_as_deployed};
+use crate::chart::{helm, install, start_as_deployed};
 use crate::support::*;
 
 const CAPACITY: &str = "/partitions/default/capacity/cpu";
@@ -43,7 +43,7 @@ fn await_observations(cluster: &Cluster, count: u64) {
 
 #[test]
 fn capacity_follows_the_nodes_but_not_their_heartbeats_or_flapping() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::lease();
     let (controller, path) = (Controller::start(&cluster), sub_cluster_path("here"));
     add_node(&cluster, "steady", &json!({}), "10");
     add_node(&cluster, "flaky", &json!({}), "10");
@@ -90,7 +90,7 @@ fn capacity_follows_the_nodes_but_not_their_heartbeats_or_flapping() {
 
 #[test]
 fn a_cluster_that_cannot_be_used_says_why_and_delays_no_other() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::lease();
     let _controller = Controller::start(&cluster);
     add_node(&cluster, "node", &json!({}), "10");
     let good = std::fs::read_to_string(cluster.kubeconfig()).unwrap();
@@ -134,9 +134,7 @@ fn a_cluster_that_cannot_be_used_says_why_and_delays_no_other() {
 
 #[test]
 fn the_chart_grants_nodes_and_kueue_only_when_asked() {
-    let cluster = Cluster::start_bare();
-    helm(&cluster, "install apportion charts/apportion --create-namespace").ok();
-    cluster.await_crds();
+    let cluster = install("");
     let _controller = start_as_deployed(&cluster);
     let await_refusal = |name: &str, resource: &str| {
         eventually(&format!("{name} may not list {resource}"), || {

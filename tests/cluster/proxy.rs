@@ -9,7 +9,7 @@ use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use crate::support::Cluster;
@@ -26,16 +26,27 @@ struct Shared {
     client: reqwest::Client,
     faults: Mutex<Faults>,
     watches: watch::Sender<Watches>,
+    is_holding: watch::Sender<bool>,
 }
 
+/// From a write's method, path and body to the status code that refuses it.
+type Rule = Box<dyn FnMut(&str) -> Option<u16> + Send>;
+
+/// A write is one to an object of apportion's or of Kueue's.
 #[derive(Default)]
 pub struct Faults {
     /// The answers to the next writes.
     pub refusals: VecDeque<u16>,
+    /// Judges the writes for which no refusal is left.
+    pub rule: Option<Rule>,
     /// Requests whose path has this in it get a 500.
     pub broken_path: Option<&'static str>,
-    /// How many writes of Queues and SubClusters have been passed on.
+    /// How many writes have not been refused here.
     pub writes: usize,
+    /// The path of each write, as it arrived.
+    pub attempts: Vec<String>,
+    /// The method of each write that the API server accepted, with its answer.
+    pub accepted: Vec<(Method, Value)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -56,6 +67,7 @@ impl Proxy {
             client,
             faults: Mutex::default(),
             watches: watch::Sender::default(),
+            is_holding: watch::Sender::default(),
         };
         let shared = Arc::new(shared);
         let runtime =
@@ -76,6 +88,15 @@ impl Proxy {
         self.shared.faults.lock().unwrap()
     }
 
+    /// From now on writes wait here, unanswered.
+    pub fn hold_writes(&self) {
+        self.shared.is_holding.send_replace(true);
+    }
+
+    pub fn release_writes(&self) {
+        self.shared.is_holding.send_replace(false);
+    }
+
     /// The watches miss whatever `meanwhile` does, and then expire.
     pub fn expire_watches(&self, meanwhile: impl FnOnce()) {
         self.shared.watches.send_modify(|watches| watches.is_deaf = true);
@@ -86,27 +107,50 @@ impl Proxy {
     }
 }
 
-fn failure(code: u16, reason: &str) -> serde_json::Value {
+fn failure(code: u16, reason: &str) -> Value {
     json!({"kind": "Status", "apiVersion": "v1", "status": "Failure", "message": "injected", "reason": reason, "code": code})
+}
+
+impl Faults {
+    fn refuse_request(&self, target: &str) -> Option<u16> {
+        self.broken_path.filter(|path| target.contains(path)).map(|_| 500)
+    }
+
+    fn refuse_write(&mut self, method: &Method, target: &str, body: &[u8]) -> Option<u16> {
+        self.attempts.push(target.to_owned());
+        let write = format!("{method} {target} {}", String::from_utf8_lossy(body));
+        let refusal = self.refuse_request(target).or_else(|| self.refusals.pop_front());
+        let refusal = refusal.or_else(|| self.rule.as_mut()?(&write));
+        self.writes += usize::from(refusal.is_none());
+        refusal
+    }
 }
 
 async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
     let target = parts.uri.to_string();
-    let refusal = {
-        let mut faults = shared.faults.lock().unwrap();
-        let is_write = parts.method != Method::GET && target.contains("apportion.dev");
-        let refusal = faults.broken_path.filter(|path| target.contains(path)).map(|_| 500);
-        let refusal = refusal.or_else(|| is_write.then(|| faults.refusals.pop_front()).flatten());
-        faults.writes += usize::from(is_write && refusal.is_none());
-        refusal
+    let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else {
+        return StatusCode::BAD_REQUEST.into_response();
+    };
+    let is_ours =
+        ["/apis/apportion.dev/", "/apis/kueue.x-k8s.io/"].iter().any(|group| target.starts_with(group));
+    let is_write = parts.method != Method::GET && is_ours;
+    let refusal = if is_write {
+        shared.faults.lock().unwrap().refuse_write(&parts.method, &target, &body)
+    } else {
+        shared.faults.lock().unwrap().refuse_request(&target)
     };
     if let Some(code) = refusal {
         return (StatusCode::from_u16(code).unwrap(), axum::Json(failure(code, "Injected"))).into_response();
     }
+    if is_write {
+        _ = shared.is_holding.subscribe().wait_for(|is_holding| !is_holding).await;
+    }
 
-    let mut upstream =
-        shared.client.request(parts.method, format!("{}{target}", shared.server)).bearer_auth(&shared.token);
+    let mut upstream = shared
+        .client
+        .request(parts.method.clone(), format!("{}{target}", shared.server))
+        .bearer_auth(&shared.token);
     for name in ["accept", "content-type"] {
         upstream = parts
             .headers
@@ -114,11 +158,14 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
             .into_iter()
             .fold(upstream, |upstream, value| upstream.header(name, value));
     }
-    let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else {
-        return StatusCode::BAD_REQUEST.into_response();
-    };
     let Ok(answer) = upstream.body(body).send().await else { return StatusCode::BAD_GATEWAY.into_response() };
-    let (status, chunks) = (answer.status(), answer.bytes_stream());
+    let status = answer.status();
+    if is_write && status.is_success() {
+        let Ok(object) = answer.json::<Value>().await else { return StatusCode::BAD_GATEWAY.into_response() };
+        shared.faults.lock().unwrap().accepted.push((parts.method, object.clone()));
+        return (status, axum::Json(object)).into_response();
+    }
+    let chunks = answer.bytes_stream();
     if !target.contains("watch=true") {
         return (status, Body::from_stream(chunks)).into_response();
     }

@@ -1,6 +1,7 @@
 //! Whatever happens, status ends equal to the plan, no declared object changes, and no child is lost.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -12,15 +13,15 @@ const ELECTION: [&str; 3] = ["--leader-elect", "--lease-duration", "6s"];
 const LEAVES: usize = 60;
 
 struct Scene {
-    cluster: Cluster,
-    /// The UIDs of the auto-created children, which must never change.
+    cluster: LeasedCluster,
+    /// The UIDs of the auto-created children, which change only if their owner is replaced.
     children: Vec<Value>,
     capacity: std::cell::Cell<u32>,
 }
 
 impl Scene {
     fn new() -> Self {
-        let cluster = Cluster::start();
+        let cluster = Cluster::lease();
         let tree = [
             queue("root", ""),
             queue(
@@ -65,6 +66,31 @@ impl Scene {
             .collect()
     }
 
+    fn auto_created(&self) -> Vec<Value> {
+        self.cluster.list(&format!("{QUEUES}?labelSelector=apportion.dev/auto-created=true"))
+    }
+
+    fn proxy(&self) -> Proxy {
+        Proxy::start(&self.cluster, &self.cluster.token)
+    }
+
+    /// Starts the only controller, and waits until it has settled.
+    fn settle(&mut self, kubeconfig: &Path) -> Controller {
+        self.survives(|scene| Controller::start_with(&scene.cluster, kubeconfig, &[]))
+    }
+
+    /// Starts a leader behind the proxy and a standby that has none, and waits until they have settled.
+    fn elect(&mut self, proxy: &Proxy) -> (Controller, Controller) {
+        let leader = Controller::start_with(&self.cluster, &proxy.kubeconfig, &ELECTION);
+        await_leader(&leader, true);
+        let standby = Controller::start_with(&self.cluster, &self.cluster.kubeconfig(), &ELECTION);
+        self.survives(|_| {
+            eventually("the standby is warm", || equal(standby.metric("apportion_queues{"), Some(65.0)));
+        });
+        leader.await_rest();
+        (leader, standby)
+    }
+
     /// `fault` returns after the user's last write.
     #[track_caller]
     fn survives<T>(&mut self, fault: impl FnOnce(&mut Self) -> T) -> T {
@@ -72,8 +98,8 @@ impl Scene {
         let declared = self.declared();
         self.cluster.await_plan();
         assert!(self.declared() == declared, "a declared object changed");
-        let children = self.cluster.list(&format!("{QUEUES}?labelSelector=apportion.dev/auto-created=true"));
-        let children: Vec<Value> = children.iter().map(|child| child["metadata"]["uid"].clone()).collect();
+        let children: Vec<Value> =
+            self.auto_created().iter().map(|child| child["metadata"]["uid"].clone()).collect();
         assert!(
             children.len() == 3 && (self.children.is_empty() || self.children == children),
             "a child was lost"
@@ -89,16 +115,10 @@ fn await_leader(controller: &Controller, is_leader: bool) {
     });
 }
 
-fn await_refusals(proxy: &Proxy) {
-    eventually("the refusals have been met", || equal(proxy.faults().refusals.len(), 0));
-}
-
 #[test]
-fn api_faults_are_survived() {
+fn nothing_is_written_before_every_watch_has_listed() {
     let mut scene = Scene::new();
-    let proxy = Proxy::start(&scene.cluster, &scene.cluster.token);
-
-    // Nothing is written before every watch has listed.
+    let proxy = scene.proxy();
     proxy.faults().broken_path = Some("/api/v1/namespaces");
     let controller = Controller::start_with(&scene.cluster, &proxy.kubeconfig, &[]);
     eventually("the watch has failed thrice", || {
@@ -110,23 +130,41 @@ fn api_faults_are_survived() {
     );
     scene.survives(|_| proxy.faults().broken_path = None);
     assert_eq!((controller.get("/readyz").0, controller.get("/route?queue=root").0), (200, 404));
+}
 
-    for code in [409, 429, 500] {
+#[test]
+fn refused_writes_are_counted_and_tried_again() {
+    let mut scene = Scene::new();
+    let proxy = scene.proxy();
+    let controller = scene.settle(&proxy.kubeconfig);
+    for code in [409, 422, 429, 500] {
         scene.survives(|scene| {
             proxy.faults().refusals.extend([code; 20]);
             scene.grow();
         });
-        await_refusals(&proxy);
+        assert_eq!(proxy.faults().refusals.len(), 0);
     }
-    assert_eq!(controller.metric("apportion_api_errors_total{verb=\"status\""), Some(60.0));
+    assert_eq!(controller.metric("apportion_api_errors_total{verb=\"status\""), Some(80.0));
+}
 
+#[test]
+fn what_an_expired_watch_missed_is_made_up() {
+    let mut scene = Scene::new();
+    let proxy = scene.proxy();
+    let _controller = scene.settle(&proxy.kubeconfig);
     scene.survives(|scene| {
         proxy.expire_watches(|| {
             scene.cluster.delete(&queue_path("q0"));
             scene.grow();
         });
     });
+}
 
+#[test]
+fn children_are_collected_with_a_replaced_owner_and_made_again() {
+    let mut scene = Scene::new();
+    let _controller = scene.settle(&scene.cluster.kubeconfig());
+    let old_children = std::mem::take(&mut scene.children);
     scene.survives(|scene| {
         scene.grow();
         for name in ["q1", "people"] {
@@ -134,13 +172,21 @@ fn api_faults_are_survived() {
             scene.cluster.delete(&queue_path(name));
             scene.cluster.create(QUEUES, &json!({"apiVersion": "apportion.dev/v1alpha1", "kind": "Queue", "metadata": {"name": name}, "spec": spec}));
         }
+        let owner = scene.cluster.queue("people")["metadata"]["uid"].take();
+        eventually("the new owner has three children", || {
+            let children = scene.auto_created();
+            let owners = children.iter().map(|child| &child["metadata"]["ownerReferences"][0]["uid"]);
+            equal(owners.collect::<Vec<_>>(), [&owner; 3])
+        });
     });
-
-    an_unreadable_object_stops_no_other(&mut scene);
+    assert!(!scene.children.iter().any(|uid| old_children.contains(uid)), "a child outlived its owner");
 }
 
 /// An older or looser CRD lets in what this version cannot decode.
-fn an_unreadable_object_stops_no_other(scene: &mut Scene) {
+#[test]
+fn an_unreadable_object_stops_no_other() {
+    let mut scene = Scene::new();
+    let _controller = scene.settle(&scene.cluster.kubeconfig());
     let field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/capacity";
     let patch = json!([{"op": "replace", "path": field, "value": {"type": "string"}}]).to_string();
     scene.cluster.kubectl(&["patch", "crd", "queues.apportion.dev", "--type=json", "-p", &patch], "").ok();
@@ -165,82 +211,105 @@ fn an_unreadable_object_stops_no_other(scene: &mut Scene) {
 }
 
 #[test]
-fn leaders_come_and_go() {
+fn a_standby_writes_nothing_until_the_leader_is_killed_halfway() {
     let mut scene = Scene::new();
-    let proxy = Proxy::start(&scene.cluster, &scene.cluster.token);
-    let direct =
-        |scene: &Scene| Controller::start_with(&scene.cluster, &scene.cluster.kubeconfig(), &ELECTION);
-    let proxied = |scene: &Scene| Controller::start_with(&scene.cluster, &proxy.kubeconfig, &ELECTION);
-    let first = proxied(&scene);
-    await_leader(&first, true);
-    let second = direct(&scene);
-    scene.survives(|_| {
-        eventually("the standby is warm", || equal(second.metric("apportion_queues{"), Some(65.0)))
-    });
-    assert_eq!(
-        (second.metric("apportion_leader "), second.metric("apportion_writes_total")),
-        (Some(0.0), Some(0.0))
-    );
+    let proxy = scene.proxy();
+    let (leader, standby) = scene.elect(&proxy);
+    assert_eq!(standby.metric("apportion_leader "), Some(0.0));
+    assert_eq!(standby.metric("apportion_writes_total"), Some(0.0));
 
-    // kill -9 in the middle of writing: some statuses are new, and the rest are still being refused.
-    scene.survives(|scene| {
-        let before = proxy.faults().writes;
-        proxy.faults().refusals.extend([409; 20]);
-        scene.grow();
-        await_refusals(&proxy);
-        proxy.faults().refusals.extend([500; 1000]);
-        eventually("some are written", || equal(proxy.faults().writes > before, true));
-        scene.grow();
-        drop(first);
-        proxy.faults().refusals.clear();
-    });
-    await_leader(&second, true);
-
-    // A frozen leader wakes up with work in hand, and writes none of it.
-    let third = proxied(&scene);
-    await_leader(&third, false);
-    second.await_rest();
-    let writes = second.metric("apportion_writes_total");
-    second.signal("STOP");
-    scene.survives(|scene| scene.grow());
+    let mut writes = 0;
+    proxy.faults().attempts.clear();
+    proxy.faults().rule = Some(Box::new(move |_| {
+        writes += 1;
+        (writes > LEAVES / 2).then_some(500)
+    }));
     scene.survives(|scene| {
         scene.grow();
-        second.signal("CONT");
+        eventually("half are written", || equal(proxy.faults().attempts.len() > LEAVES / 2, true));
+        drop(leader);
     });
-    await_leader(&second, false);
-    assert_eq!(second.metric("apportion_writes_total"), writes);
-
-    // A leader that cannot renew has stopped by the time that another starts.
-    proxy.faults().broken_path = Some("/leases/");
-    await_leader(&second, true);
-    assert_eq!(third.metric("apportion_leader "), Some(0.0));
-    let writes = proxy.faults().writes;
-    scene.survives(|scene| scene.grow());
-    assert_eq!(proxy.faults().writes, writes);
-
-    // On SIGTERM the Lease is released.
-    let mut second = second;
-    second.signal("TERM");
-    assert_eq!(second.await_exit(), Some(0));
-    assert_eq!(
-        scene.cluster.get("/apis/coordination.k8s.io/v1/namespaces/default/leases/apportion")["spec"]["holderIdentity"],
-        Value::Null
-    );
+    await_leader(&standby, true);
 }
 
 #[test]
-fn random_edits_and_an_api_server_restart_end_in_the_plan() {
+fn a_frozen_leader_wakes_up_with_work_in_hand_and_sends_none_of_it() {
     let mut scene = Scene::new();
-    let _replicas =
-        [(); 2].map(|()| Controller::start_with(&scene.cluster, &scene.cluster.kubeconfig(), &ELECTION));
-    scene.survives(|_| {});
+    let proxy = scene.proxy();
+    let (leader, standby) = scene.elect(&proxy);
+
+    // It is frozen once it waits for answers, so that no write is between its check of the Lease and the proxy.
+    proxy.hold_writes();
+    proxy.faults().attempts.clear();
+    scene.grow();
+    let mut sent = 0;
+    eventually("the leader waits for its first writes", || {
+        let before = std::mem::replace(&mut sent, proxy.faults().attempts.len());
+        let is_waiting = sent > 1 && sent == before;
+        equal(is_waiting && leader.metric("apportion_settled ") == Some(0.0), true)
+    });
+    leader.signal("STOP");
+    scene.survives(|_| await_leader(&standby, true));
+    let sent = proxy.faults().attempts.clone();
+    assert!(sent.len() < LEAVES, "it had nothing left to write");
+
+    proxy.release_writes();
+    scene.survives(|scene| {
+        scene.grow();
+        leader.signal("CONT");
+    });
+    await_leader(&leader, false);
+    scene.survives(|scene| scene.grow());
+    assert_eq!(proxy.faults().attempts, sent);
+}
+
+#[test]
+fn a_leader_that_cannot_renew_has_stopped_by_the_time_that_another_starts() {
+    let mut scene = Scene::new();
+    let proxy = scene.proxy();
+    let (leader, standby) = scene.elect(&proxy);
+    proxy.faults().broken_path = Some("/leases/");
+    await_leader(&standby, true);
+    assert_eq!(leader.metric("apportion_leader "), Some(0.0));
+    let writes = proxy.faults().writes;
+    scene.survives(|scene| scene.grow());
+    assert_eq!(proxy.faults().writes, writes);
+}
+
+#[test]
+fn on_sigterm_the_lease_is_released() {
+    let cluster = Cluster::lease();
+    let mut leader = Controller::start_with(&cluster, &cluster.kubeconfig(), &ELECTION);
+    await_leader(&leader, true);
+    let lease = "/apis/coordination.k8s.io/v1/namespaces/default/leases/apportion";
+    assert!(cluster.get(lease)["spec"]["holderIdentity"].is_string());
+    leader.signal("TERM");
+    assert_eq!(leader.await_exit(), Some(0));
+    assert_eq!(cluster.get(lease)["spec"]["holderIdentity"], Value::Null);
+}
+
+fn start_replicas(scene: &mut Scene) -> [Controller; 2] {
+    scene.survives(|scene| {
+        [(); 2].map(|()| Controller::start_with(&scene.cluster, &scene.cluster.kubeconfig(), &ELECTION))
+    })
+}
+
+#[test]
+fn a_restart_of_the_api_server_ends_in_the_plan() {
+    let mut scene = Scene::new();
+    let _replicas = start_replicas(&mut scene);
     scene.survives(|scene| {
         scene.grow();
         scene.cluster.stop_api_server();
         scene.cluster.start_api_server();
         scene.grow();
     });
+}
 
+#[test]
+fn random_edits_end_in_the_plan() {
+    let mut scene = Scene::new();
+    let _replicas = start_replicas(&mut scene);
     let mut rng = fastrand::Rng::with_seed(11);
     scene.survives(|scene| {
         for _ in 0..300 {

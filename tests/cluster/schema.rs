@@ -62,7 +62,7 @@ fn ask_the_server(cluster: &Cluster, manifest: &str) -> Result<(), String> {
 
 #[test]
 fn the_schemas_hold_and_plan_agrees_with_them() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::lease();
     let mut disagreements = Vec::new();
     for case in corpus() {
         let (server, plan) = (
@@ -86,16 +86,18 @@ fn the_schemas_hold_and_plan_agrees_with_them() {
         }
     }
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+}
 
-    a_parent_cannot_be_removed(&cluster);
-    an_object_is_not_ready_before_a_controller_has_seen_it(&cluster);
-    long_load_lists_fit_the_cost_of_the_rules(&cluster);
-    what_a_release_stored_is_still_served_whole(&cluster);
+#[test]
+fn kubectl_explains_the_fields() {
+    let cluster = Cluster::lease();
     let manual = cluster.kubectl(&["explain", "aq.spec.capacity"], "").ok();
     assert!(manual.contains("Default: 1w"), "{manual}");
 }
 
-fn a_parent_cannot_be_removed(cluster: &Cluster) {
+#[test]
+fn a_parent_cannot_be_removed() {
+    let cluster = Cluster::lease();
     cluster.apply(&queue("child", "parent: root"));
     for patch in [json!({"spec": {"parent": null}}), json!({"spec": null})] {
         let (code, answer) = cluster.request(Method::PATCH, &format!("{QUEUES}/child"), Some(&patch));
@@ -107,11 +109,16 @@ fn a_parent_cannot_be_removed(cluster: &Cluster) {
     assert!(plan.code == 2 && plan.stderr.contains("cannot be removed"), "{plan:?}");
 }
 
-fn an_object_is_not_ready_before_a_controller_has_seen_it(cluster: &Cluster) {
+#[test]
+fn an_object_is_not_ready_before_a_controller_has_seen_it() {
+    let cluster = Cluster::lease();
+    cluster.apply(&queue("child", "parent: root"));
     assert_eq!(cluster.queue("child")["status"], json!({"observedGeneration": -1}));
 }
 
-fn long_load_lists_fit_the_cost_of_the_rules(cluster: &Cluster) {
+#[test]
+fn long_load_lists_fit_the_cost_of_the_rules() {
+    let cluster = Cluster::lease();
     let load: Vec<Value> = (0..10_000)
         .map(|index| json!({"queue": format!("root.q{index}"), "used": {"cpu": 1, "memory": "4Gi"}}))
         .collect();
@@ -119,7 +126,9 @@ fn long_load_lists_fit_the_cost_of_the_rules(cluster: &Cluster) {
     cluster.create(SUB_CLUSTERS, &json!({"apiVersion": "apportion.dev/v1alpha1", "kind": "SubCluster", "metadata": {"name": "busy"}, "spec": spec}));
 }
 
-fn what_a_release_stored_is_still_served_whole(cluster: &Cluster) {
+#[test]
+fn what_a_release_stored_is_still_served_whole() {
+    let cluster = Cluster::lease();
     let text = std::fs::read_to_string(repository("tests/data/stored/v1alpha1.yaml")).unwrap();
     for object in documents(&text).into_iter().filter(Value::is_object) {
         let collection = if object["kind"] == "Queue" { QUEUES } else { SUB_CLUSTERS };

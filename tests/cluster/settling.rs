@@ -28,10 +28,17 @@ fn await_event(cluster: &Cluster, name: &str, reason: &str) {
     });
 }
 
+fn settle_the_company(cluster: &Cluster) -> Controller {
+    cluster.kubectl(&["apply", "-f", "examples/company"], "").ok();
+    let controller = Controller::start(cluster);
+    cluster.await_plan();
+    controller
+}
+
 #[test]
-fn the_company_tree_settles_to_its_plan_and_follows_every_change() {
-    let cluster = Cluster::start();
-    let mut controller = Controller::start(&cluster);
+fn the_company_tree_settles_to_its_plan_in_any_order() {
+    let cluster = Cluster::lease();
+    let _controller = Controller::start(&cluster);
     let mut documents = example("examples/company");
     fastrand::Rng::with_seed(7).shuffle(&mut documents);
     documents.iter().for_each(|document| cluster.apply(document));
@@ -47,7 +54,12 @@ fn the_company_tree_settles_to_its_plan_and_follows_every_change() {
     let table = cluster.kubectl(&["get", "aq", "analytics"], "").ok();
     let words = table.split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(words.starts_with("NAME PATH CAPACITY GUARANTEED READY REASON WARNING AGE analytics root.analytics 36% 144 cpu, 576Gi True Computed"), "{table}");
+}
 
+#[test]
+fn a_restart_and_an_idle_pass_write_nothing() {
+    let cluster = Cluster::lease();
+    let mut controller = settle_the_company(&cluster);
     controller.await_rest();
     let writes = cluster.writes("apportion.dev");
     controller.signal("TERM");
@@ -62,14 +74,13 @@ fn the_company_tree_settles_to_its_plan_and_follows_every_change() {
     });
     controller.await_rest();
     assert_eq!(cluster.writes("apportion.dev"), writes);
-
-    children_follow_their_sources(&cluster, &controller);
-    an_error_is_reconciling_then_stalled_then_mended(&cluster, &controller);
-    cluster.await_plan();
 }
 
-fn children_follow_their_sources(cluster: &Cluster, controller: &Controller) {
-    let alice = child(cluster, "root.research.notebooks.alice").unwrap();
+#[test]
+fn children_follow_their_sources() {
+    let cluster = Cluster::lease();
+    let controller = settle_the_company(&cluster);
+    let alice = child(&cluster, "root.research.notebooks.alice").unwrap();
     assert_eq!(alice["spec"], json!({"parent": "research.notebooks", "queueName": "alice"}));
     assert_eq!(alice["metadata"]["labels"], json!({"apportion.dev/auto-created": "true"}));
     assert_eq!(
@@ -89,34 +100,42 @@ fn children_follow_their_sources(cluster: &Cluster, controller: &Controller) {
     cluster.await_reason(&alice, "Degraded", "EditIgnored");
 
     cluster.apply(&queue("alice", "parent: research.notebooks"));
-    eventually("the declared queue has taken over", || equal(cluster.get(&alice)["code"].clone(), 404));
+    cluster.await_gone(&alice);
 
     let series = "apportion_queue_guaranteed{root=\"company\",queue=\"tenants.unrelated-";
+    cluster.kubectl(&["create", "namespace", "unrelated"], "").ok();
     cluster.kubectl(&["label", "namespace", "unrelated", "tenant=true"], "").ok();
-    eventually("the namespace has a queue", || child(cluster, "root.tenants.unrelated").ok_or(String::new()));
+    eventually("the namespace has a queue", || {
+        child(&cluster, "root.tenants.unrelated").ok_or(String::new())
+    });
     assert!(controller.metric(series).is_some());
     cluster.kubectl(&["delete", "namespace", "unrelated", "--wait=false"], "").ok();
-    eventually("its queue has gone", || equal(child(cluster, "root.tenants.unrelated").is_none(), true));
+    eventually("its queue has gone", || equal(child(&cluster, "root.tenants.unrelated").is_none(), true));
     assert_eq!(controller.metric(series), None);
+    cluster.await_plan();
 }
 
-fn an_error_is_reconciling_then_stalled_then_mended(cluster: &Cluster, controller: &Controller) {
+#[test]
+fn an_error_is_reconciling_then_stalled_then_mended() {
+    let cluster = Cluster::lease();
+    let controller = settle_the_company(&cluster);
     let etl = queue_path("analytics.etl");
     cluster.patch(&etl, &json!({"spec": {"schedulingPolicy": "DRF"}}));
     cluster.await_reason(&etl, "Reconciling", "PolicyNotAllowed");
-    await_event(cluster, "analytics.etl", "PolicyNotAllowed");
+    await_event(&cluster, "analytics.etl", "PolicyNotAllowed");
     assert_eq!(controller.metric("apportion_errors{kind=\"Queue\",reason=\"PolicyNotAllowed\"}"), Some(2.0));
     cluster.await_reason(&queue_path("analytics"), "Stalled", "PolicyNotAllowed");
     cluster.patch(&etl, &json!({"spec": {"schedulingPolicy": null}}));
     cluster
         .kubectl(&["wait", "--for=condition=Ready", "--timeout=60s", "aq/analytics", "aq/analytics.etl"], "")
         .ok();
-    await_event(cluster, "analytics.etl", "Recovered");
+    await_event(&cluster, "analytics.etl", "Recovered");
+    cluster.await_plan();
 }
 
 #[test]
 fn the_controller_gives_the_figures_of_a_real_resource_manager() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::lease();
     let _controller = Controller::start(&cluster);
     cluster.kubectl(&["apply", "-f", "examples/yarn-labels"], "").ok();
     cluster.await_statuses(|| apportion(&["plan", "-f", "examples/yarn-labels", "-o", "json"], "").json());
