@@ -6,9 +6,9 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::manager::{KUEUE, KUEUE_GROUP};
-use crate::site::{Site, Tenant, start_controller};
-use crate::support::{Cluster, condition, equal, eventually, queue_path, sub_cluster_path, tool};
+use crate::manager::KUEUE;
+use crate::site::{Site, Tenant};
+use crate::support::{condition, equal, eventually, queue_path, sub_cluster_path, tool};
 
 /// Records every change to a tenant's Workloads, so that no moment is missed.
 struct Recorder {
@@ -122,16 +122,11 @@ fn admitted_work_never_exceeds_capacity_while_a_tree_changes() {
     assert_eq!(recorder.peak_and_evictions(), (10, 0));
 }
 
-/// The requests to change Kueue's objects, less those for a status, which are Kueue's own.
-fn spec_writes(cluster: &Cluster) -> u64 {
-    cluster.writes_where(KUEUE_GROUP, |series| series.contains(r#"subresource="""#))
-}
-
-/// It has a site of its own, since it counts writes and stops processes.
+/// It has a site of its own, since it stops Kueue.
 #[test]
-fn a_settled_tree_writes_nothing_and_an_outage_of_kueue_is_outlasted() {
+fn an_outage_of_kueue_is_outlasted() {
     let mut site = Site::start();
-    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "rest"));
+    let tenant = Tenant::new(&site.cluster, "outage");
     // Kueue respells these amounts when a ClusterQueue is created.
     tenant.add_node(
         "node",
@@ -141,25 +136,10 @@ fn a_settled_tree_writes_nothing_and_an_outage_of_kueue_is_outlasted() {
     tenant.queues(&[("p", "root", ""), ("a", "p", ""), ("b", "root", "state: Stopped")]);
     tenant.start("", "");
     tenant.await_enforced("InSync");
-    let writes = || spec_writes(cluster);
-    let settled = writes();
-
-    // A new generation is answered only after Kueue's objects have been compared again.
-    let compare = |interval: &str| {
-        cluster.patch(&sub_cluster_path("rest"), &json!({"spec": {"interval": interval}}));
-        tenant.await_enforced("InSync");
-    };
-    compare("1001ms");
-    drop(site.controller);
-    site.controller = start_controller(cluster);
-    compare("1002ms");
-    site.controller.await_rest();
-    assert_eq!(writes(), settled);
 
     site.kueue.stop();
     tenant.queues(&[("b", "root", "capacity: 3w")]);
     assert!(tenant.await_enforced("Refused").contains("failed calling webhook"));
-    site.kueue.spawn(cluster);
+    site.kueue.spawn(&site.cluster);
     tenant.await_quota("b", "3000");
-    assert!(writes() > settled);
 }

@@ -13,6 +13,7 @@ const FOLLOW: &str = "interval: 1s, mode: Enforce";
 fn one_tree_spans_two_api_servers() {
     let mut remote = Cluster::start_bare();
     let _kueue = Manager::start(&remote);
+    remote.start_garbage_collector();
     let site = Site::shared();
     let (cluster, here, there) =
         (&site.cluster, Tenant::new(&site.cluster, "span"), Tenant::new(&remote, "span"));

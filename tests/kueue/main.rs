@@ -8,10 +8,16 @@
 
 mod admission;
 mod changes;
+#[path = "../conformance/mod.rs"]
+mod conformance;
 mod federation;
 mod guide;
 mod manager;
 mod ownership;
+mod promises;
+#[path = "../cluster/proxy.rs"]
+#[allow(dead_code, reason = "the conformance suite uses a part")]
+mod proxy;
 #[path = "../yarn/resource_manager.rs"]
 #[allow(dead_code, reason = "one test uses a part")]
 mod resource_manager;

@@ -12,7 +12,7 @@ use crate::support::{
 
 /// Fields drop in this order, so the control plane goes last.
 pub struct Site {
-    pub controller: Controller,
+    _controller: Controller,
     pub kueue: Manager,
     pub cluster: Cluster,
 }
@@ -20,10 +20,12 @@ pub struct Site {
 impl Site {
     /// As the guide says, so the controller has only the rights that the chart gives it.
     pub fn start() -> Self {
-        let cluster = Cluster::start_bare();
+        let mut cluster = Cluster::start_bare();
         shell(&cluster, &blocks("sh")[0]);
         cluster.await_crds();
-        Self { kueue: Manager::start(&cluster), controller: start_controller(&cluster), cluster }
+        let kueue = Manager::start(&cluster);
+        cluster.start_garbage_collector();
+        Self { kueue, _controller: start_controller(&cluster), cluster }
     }
 
     /// It stops with the last test that uses it.
@@ -36,7 +38,7 @@ impl Site {
     }
 }
 
-pub fn start_controller(cluster: &Cluster) -> Controller {
+fn start_controller(cluster: &Cluster) -> Controller {
     let token = cluster.kubectl(&["create", "token", "apportion", "-n", "apportion"], "").ok();
     let kubeconfig = cluster.write_kubeconfig("account", &cluster.server, token.trim());
     Controller::start_with(cluster, &kubeconfig, &["--namespace", "apportion"])
@@ -156,25 +158,17 @@ impl<'a> Tenant<'a> {
         });
     }
 
-    /// Ends running Jobs. No Job controller or garbage collector runs here, so their Workloads are deleted too.
+    /// Deletes running Jobs. The garbage collector deletes their Workloads.
     pub fn finish(&self, queue: &str, count: usize) {
-        let workloads = self.cluster.list(&self.workloads_path());
         for job in &self.running(queue)[..count] {
             let name = job["metadata"]["name"].as_str().unwrap();
             self.cluster.delete(&format!("{}/{name}?propagationPolicy=Background", self.jobs_path()));
-            let workload = workloads
-                .iter()
-                .find(|workload| workload["metadata"]["ownerReferences"][0]["name"] == name)
-                .unwrap();
-            let path =
-                format!("{}/{}", self.workloads_path(), workload["metadata"]["name"].as_str().unwrap());
-            self.cluster.request(reqwest::Method::DELETE, &path, None);
         }
     }
 }
 
 /// The CPU entry of the last flavor, which is the default partition's.
-fn cpu_quota(holder: &Value) -> Value {
+pub fn cpu_quota(holder: &Value) -> Value {
     let flavor = holder["spec"]["resourceGroups"][0]["flavors"].as_array().and_then(|flavors| flavors.last());
     let mut resources = flavor.and_then(|flavor| flavor["resources"].as_array()).into_iter().flatten();
     resources.find(|resource| resource["name"] == "cpu").cloned().unwrap_or_default()

@@ -5,14 +5,9 @@ use serde_json::json;
 use crate::gateway::{Answer, Gateway};
 use crate::resource_manager::*;
 use crate::support::*;
-use crate::world::{World, in_turn};
+use crate::world::{World, with_servers};
 
 const NODE: Size = Size(10, 10240, 0);
-
-#[test]
-fn it_reaches_what_is_listed_and_survives_what_is_broken() {
-    in_turn(&[credentials_and_tls, bad_replies, a_pair_fails_over]);
-}
 
 fn one_queue() -> String {
     capacity_scheduler("root.queues=a\nroot.a.capacity=100")
@@ -25,143 +20,169 @@ fn set_secret(world: &World, namespace: &str, data: serde_json::Value) {
     world.cluster.kubectl(&["replace", "--force", "-f", "-"], &secret).ok();
 }
 
-fn credentials_and_tls(world: &mut World, yarn: &mut ResourceManager) {
-    yarn.load(&one_queue(), &["yarn.acl.enable=true", "yarn.admin.acl=yarn"]).unwrap();
-    yarn.add_node("", NODE);
-    let gateway = Gateway::start_tls(&yarn.url(), world.cluster.dir());
-    let ca_file = world.cluster.dir().join("ca.crt");
-    let ca = std::fs::read_to_string(&ca_file).unwrap();
-    let is_unreachable = |words| world.await_condition("east", "Ready", "Unreachable", words);
-    world.cluster.apply(&(queue("root", "") + &queue("a", "parent: root, capacity: 100%, maxAMShare: 30%")));
-    world.follow("east", &[&gateway.url], "root: root, mode: Enforce, adopt: true");
-    is_unreachable("certificate");
+#[test]
+fn credentials_and_tls_are_used_and_never_shown() {
+    with_servers(|world, yarn| {
+        yarn.load(&one_queue(), &["yarn.acl.enable=true", "yarn.admin.acl=yarn"]).unwrap();
+        yarn.add_node("", NODE);
+        let gateway = Gateway::start_tls(&yarn.url(), world.cluster.dir());
+        let ca_file = world.cluster.dir().join("ca.crt");
+        let ca = std::fs::read_to_string(&ca_file).unwrap();
+        let is_unreachable = |words| world.await_condition("east", "Ready", "Unreachable", words);
+        world
+            .cluster
+            .apply(&(queue("root", "") + &queue("a", "parent: root, capacity: 100%, maxAMShare: 30%")));
+        world.follow("east", &[&gateway.url], "root: root, mode: Enforce, adopt: true");
+        is_unreachable("certificate");
 
-    set_secret(world, "kube-system", json!({"ca.crt": ca}));
-    world.edit_sub_cluster("east", json!({"yarn": {"secretRef": {"name": "east"}}}));
-    is_unreachable("controller's namespace");
+        set_secret(world, "kube-system", json!({"ca.crt": ca}));
+        world.edit_sub_cluster("east", json!({"yarn": {"secretRef": {"name": "east"}}}));
+        is_unreachable("controller's namespace");
 
-    // Anyone may read the load, and only an administrator the configuration.
-    set_secret(world, "default", json!({"ca.crt": ca, "token": "t0ps3cret\n"}));
-    world.await_enforced("east", "Refused", "user.name");
-    world.await_condition("east", "Ready", "Computed", "");
-    assert_eq!(gateway.requests().pop().unwrap().authorization, "Bearer t0ps3cret");
+        // Anyone may read the load, and only an administrator the configuration.
+        set_secret(world, "default", json!({"ca.crt": ca, "token": "t0ps3cret\n"}));
+        world.await_enforced("east", "Refused", "user.name");
+        world.await_condition("east", "Ready", "Computed", "");
+        assert_eq!(gateway.requests().pop().unwrap().authorization, "Bearer t0ps3cret");
 
-    set_secret(
-        world,
-        "default",
-        json!({"ca.crt": ca, "user.name": "yarn", "username": "me", "password": "hunter2"}),
-    );
-    world.await_enforced("east", "InSync", "");
-    assert_eq!(yarn.queues()["root.a"]["configuredMaxAMResourceLimit"], 0.3);
-    let encoded = "bWU6aHVudGVyMg==";
-    assert_eq!(gateway.requests().pop().unwrap().authorization, format!("Basic {encoded}"));
+        set_secret(
+            world,
+            "default",
+            json!({"ca.crt": ca, "user.name": "yarn", "username": "me", "password": "hunter2"}),
+        );
+        world.await_enforced("east", "InSync", "");
+        assert_eq!(yarn.queues()["root.a"]["configuredMaxAMResourceLimit"], 0.3);
+        let encoded = "bWU6aHVudGVyMg==";
+        assert_eq!(gateway.requests().pop().unwrap().authorization, format!("Basic {encoded}"));
 
-    let credentials = world.cluster.dir().join("credentials");
-    std::fs::create_dir(&credentials).unwrap();
-    std::fs::copy(ca_file, credentials.join("ca.crt")).unwrap();
-    let import = || apportion(&["import", &gateway.url, "--credentials", credentials.to_str().unwrap()], "");
-    assert!(import().stderr.contains("403"));
-    std::fs::write(credentials.join("user.name"), "yarn\n").unwrap();
-    assert!(import().ok().contains("maxAMShare: 30%"));
+        let credentials = world.cluster.dir().join("credentials");
+        std::fs::create_dir(&credentials).unwrap();
+        std::fs::copy(ca_file, credentials.join("ca.crt")).unwrap();
+        let import =
+            || apportion(&["import", &gateway.url, "--credentials", credentials.to_str().unwrap()], "");
+        assert!(import().stderr.contains("403"));
+        std::fs::write(credentials.join("user.name"), "yarn\n").unwrap();
+        assert!(import().ok().contains("maxAMShare: 30%"));
 
-    gateway.set_rule(|request| Answer::new("500 Oops", &format!("echo {request:?} hunter2")));
-    is_unreachable("echo");
-    let told =
-        [json!(world.cluster.objects()).to_string(), world.controller.as_ref().unwrap().log()].concat();
-    for secret in ["t0ps3cret", "hunter2", encoded, "user.name=yarn"] {
-        assert!(!told.contains(secret), "{told}");
-    }
-
-    for url in ["http://me:hunter2@127.0.0.1:1", "http://127.0.0.1:1?user.name=yarn", "127.0.0.1:1"] {
-        let manifest = sub_cluster("other", &format!("root: root, yarn: {{urls: [{url:?}]}}"));
-        let by_server = world.cluster.kubectl(&["apply", "--dry-run=server", "-f", "-"], &manifest);
-        for refusal in [by_server, apportion(&["plan", "-f", "-"], &manifest)] {
-            assert!(refusal.code != 0 && refusal.stderr.contains("secretRef"), "{refusal:?}");
+        gateway.set_rule(|request| Answer::new("500 Oops", &format!("echo {request:?} hunter2")));
+        is_unreachable("echo");
+        let told =
+            [json!(world.cluster.objects()).to_string(), world.controller.as_ref().unwrap().log()].concat();
+        for secret in ["t0ps3cret", "hunter2", encoded, "user.name=yarn"] {
+            assert!(!told.contains(secret), "{told}");
         }
-    }
-}
 
-fn bad_replies(world: &mut World, yarn: &mut ResourceManager) {
-    yarn.load(&one_queue(), &[]).unwrap();
-    yarn.add_node("", NODE);
-    let elsewhere = Gateway::start(&yarn.url());
-    let redirect = format!("307 Temporary Redirect\r\nLocation: {}/ws/v1/cluster/scheduler", elsewhere.url);
-    let ok = |rest: &str| Answer::Raw(format!("HTTP/1.1 200 OK\r\nConnection: close\r\n{rest}"));
-    type Fault = Box<dyn Fn() -> Answer + Send + Sync>;
-    let faults: [(&str, &str, Fault); 8] = [
-        ("get-node-labels", "within 10s", Box::new(|| Answer::Silence)),
-        ("get-node-labels", "limit of 16 MiB", Box::new(move || ok("Content-Length: 16777217\r\n\r\n{"))),
-        ("scheduler", "limit of 1024 MiB", Box::new(move || ok("Content-Length: 999999999999\r\n\r\n{"))),
-        ("scheduler", "end of file", Box::new(move || ok("Content-Length: 999\r\n\r\n{\"scheduler\":"))),
-        ("scheduler", "not an active", Box::new(|| Answer::new("200 OK", "This is standby RM."))),
-        ("scheduler", "no queues", Box::new(|| Answer::new("200 OK", "{}"))),
-        ("scheduler", "not listed", Box::new(move || Answer::new(&redirect, ""))),
-        ("info", "Kerberos", Box::new(|| Answer::new("401 Unauthorized\r\nWWW-Authenticate: Negotiate", ""))),
-    ];
-    world.cluster.apply(&queue("root", ""));
-    world.follow("sound", &[&yarn.url()], "root: root");
-    let gateways = [0, 1, 2, 3, 4, 5, 6, 7].map(|index| {
-        let gateway = Gateway::start(&yarn.url());
-        world.follow(&format!("c{index}"), &[&gateway.url], "root: root");
-        gateway
+        for url in ["http://me:hunter2@127.0.0.1:1", "http://127.0.0.1:1?user.name=yarn", "127.0.0.1:1"] {
+            let manifest = sub_cluster("other", &format!("root: root, yarn: {{urls: [{url:?}]}}"));
+            let by_server = world.cluster.kubectl(&["apply", "--dry-run=server", "-f", "-"], &manifest);
+            for refusal in [by_server, apportion(&["plan", "-f", "-"], &manifest)] {
+                assert!(refusal.code != 0 && refusal.stderr.contains("secretRef"), "{refusal:?}");
+            }
+        }
     });
-    world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "90");
-
-    let mut expected = Vec::new();
-    for ((path, words, fault), gateway) in faults.into_iter().zip(&gateways) {
-        gateway.set_rule(move |request| if request.path.ends_with(path) { fault() } else { Answer::Forward });
-        expected.push(words);
-    }
-    for (index, words) in expected.iter().enumerate() {
-        world.await_condition(&format!("c{index}"), "Ready", "Unreachable", words);
-    }
-    // They are unknown, not empty, and the sound one is still followed.
-    yarn.add_node("", NODE);
-    world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "100");
-    assert!(elsewhere.requests().is_empty());
-
-    world.edit_sub_cluster("c5", json!({"lostAfter": "1s"}));
-    world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "90");
-    gateways[5].set_rule(|_| Answer::Forward);
-    world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "110");
 }
 
-fn a_pair_fails_over(world: &mut World, first: &mut ResourceManager) {
-    let mut second = ResourceManager::spawn();
-    let mut site =
-        ["ha.enabled=true", "ha.automatic-failover.enabled=false", "ha.rm-ids=a,b", "cluster-id=pair"]
-            .map(str::to_owned)
-            .to_vec();
-    for (id, port) in [("a", first.port), ("b", second.port)] {
-        site.push(format!("hostname.{id}=127.0.0.1"));
-        site.push(format!("webapp.address.{id}=127.0.0.1:{port}"));
-        for service in ["", "scheduler.", "resource-tracker.", "admin."] {
-            site.push(format!("{service}address.{id}=127.0.0.1:{}", free_port()));
+#[test]
+fn a_bad_reply_makes_only_its_own_cluster_unreachable() {
+    with_servers(|world, yarn| {
+        yarn.load(&one_queue(), &[]).unwrap();
+        yarn.add_node("", NODE);
+        let elsewhere = Gateway::start(&yarn.url());
+        let redirect =
+            format!("307 Temporary Redirect\r\nLocation: {}/ws/v1/cluster/scheduler", elsewhere.url);
+        let ok = |rest: &str| Answer::Raw(format!("HTTP/1.1 200 OK\r\nConnection: close\r\n{rest}"));
+        type Fault = Box<dyn Fn() -> Answer + Send + Sync>;
+        let faults: [(&str, &str, Fault); 8] = [
+            ("get-node-labels", "within 10s", Box::new(|| Answer::Silence)),
+            ("get-node-labels", "limit of 16 MiB", Box::new(move || ok("Content-Length: 16777217\r\n\r\n{"))),
+            ("scheduler", "limit of 1024 MiB", Box::new(move || ok("Content-Length: 999999999999\r\n\r\n{"))),
+            ("scheduler", "end of file", Box::new(move || ok("Content-Length: 999\r\n\r\n{\"scheduler\":"))),
+            ("scheduler", "not an active", Box::new(|| Answer::new("200 OK", "This is standby RM."))),
+            ("scheduler", "no queues", Box::new(|| Answer::new("200 OK", "{}"))),
+            ("scheduler", "not listed", Box::new(move || Answer::new(&redirect, ""))),
+            (
+                "info",
+                "Kerberos",
+                Box::new(|| Answer::new("401 Unauthorized\r\nWWW-Authenticate: Negotiate", "")),
+            ),
+        ];
+        world.cluster.apply(&queue("root", ""));
+        world.follow("sound", &[&yarn.url()], "root: root");
+        let gateways = [0, 1, 2, 3, 4, 5, 6, 7].map(|index| {
+            let gateway = Gateway::start(&yarn.url());
+            world.follow(&format!("c{index}"), &[&gateway.url], "root: root");
+            gateway
+        });
+        world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "90");
+
+        let mut expected = Vec::new();
+        for ((path, words, fault), gateway) in faults.into_iter().zip(&gateways) {
+            gateway.set_rule(
+                move |request| if request.path.ends_with(path) { fault() } else { Answer::Forward },
+            );
+            expected.push(words);
         }
-    }
-    for (id, yarn) in [("a", &mut *first), ("b", &mut second)] {
-        let site: Vec<String> = site
-            .iter()
-            .chain([&format!("ha.id={id}")])
-            .map(|line| format!("yarn.resourcemanager.{line}"))
-            .collect();
-        yarn.load(&one_queue(), &site.iter().map(String::as_str).collect::<Vec<_>>()).unwrap();
-    }
-    second.tell("activate");
-    second.add_node("", NODE);
-    world.cluster.apply(&(queue("root", "") + &queue("a", "parent: root, capacity: 100%, maxAMShare: 30%")));
-    world.follow("east", &[&first.url()], "root: root, mode: Enforce, adopt: true");
-    // YARN names the host as it resolves it.
-    world.await_condition("east", "Ready", "Unreachable", &format!(":{}, which is not listed", second.port));
+        for (index, words) in expected.iter().enumerate() {
+            world.await_condition(&format!("c{index}"), "Ready", "Unreachable", words);
+        }
+        // They are unknown, not empty, and the sound one is still followed.
+        yarn.add_node("", NODE);
+        world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "100");
+        assert!(elsewhere.requests().is_empty());
 
-    world.edit_sub_cluster("east", json!({"yarn": {"urls": [first.url(), second.url()]}}));
-    world.await_agreement("east", &second);
+        world.edit_sub_cluster("c5", json!({"lostAfter": "1s"}));
+        world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "90");
+        gateways[5].set_rule(|_| Answer::Forward);
+        world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "110");
+    });
+}
 
-    second.tell("standby");
-    first.tell("activate");
-    first.add_node("", Size(20, 20480, 0));
-    world.cluster.await_status(&queue_path("a"), "/partitions/default/guaranteed/cpu", "20");
-    eventually("the new active one obeys", || {
-        equal(&first.queues()["root.a"]["configuredMaxAMResourceLimit"], &0.3)
+#[test]
+fn a_pair_fails_over() {
+    with_servers(|world, first| {
+        let mut second = ResourceManager::spawn();
+        let mut site =
+            ["ha.enabled=true", "ha.automatic-failover.enabled=false", "ha.rm-ids=a,b", "cluster-id=pair"]
+                .map(str::to_owned)
+                .to_vec();
+        for (id, port) in [("a", first.port), ("b", second.port)] {
+            site.push(format!("hostname.{id}=127.0.0.1"));
+            site.push(format!("webapp.address.{id}=127.0.0.1:{port}"));
+            for service in ["", "scheduler.", "resource-tracker.", "admin."] {
+                site.push(format!("{service}address.{id}=127.0.0.1:{}", free_port()));
+            }
+        }
+        for (id, yarn) in [("a", &mut *first), ("b", &mut second)] {
+            let site: Vec<String> = site
+                .iter()
+                .chain([&format!("ha.id={id}")])
+                .map(|line| format!("yarn.resourcemanager.{line}"))
+                .collect();
+            yarn.load(&one_queue(), &site.iter().map(String::as_str).collect::<Vec<_>>()).unwrap();
+        }
+        second.tell("activate");
+        second.add_node("", NODE);
+        world
+            .cluster
+            .apply(&(queue("root", "") + &queue("a", "parent: root, capacity: 100%, maxAMShare: 30%")));
+        world.follow("east", &[&first.url()], "root: root, mode: Enforce, adopt: true");
+        // YARN names the host as it resolves it.
+        world.await_condition(
+            "east",
+            "Ready",
+            "Unreachable",
+            &format!(":{}, which is not listed", second.port),
+        );
+
+        world.edit_sub_cluster("east", json!({"yarn": {"urls": [first.url(), second.url()]}}));
+        world.await_agreement("east", &second);
+
+        second.tell("standby");
+        first.tell("activate");
+        first.add_node("", Size(20, 20480, 0));
+        world.cluster.await_status(&queue_path("a"), "/partitions/default/guaranteed/cpu", "20");
+        eventually("the new active one obeys", || {
+            equal(&first.queues()["root.a"]["configuredMaxAMResourceLimit"], &0.3)
+        });
     });
 }

@@ -1,5 +1,7 @@
 //! A real ResourceManager loads the export of seeded random trees, and reports the plan's figures.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -7,8 +9,6 @@ use crate::resource_manager::{FAIR, FILE_STORE, GPUS, ResourceManager, Size, eff
 use crate::support::{apportion, eventually, in_yarn_units, planned};
 
 const NODES: [(&str, Size); 2] = [("", Size(1000, 4_096_000, 200)), ("ssd", Size(300, 1_024_000, 40))];
-/// A leaf with a guarantee and no memory borrows 1 MiB, and a subtree has up to 16 leaves.
-const LENT_MEMORY: f64 = 16.0;
 const RESOURCES: [&str; 3] = ["cpu", "memory", "yarn.io/gpu"];
 
 /// What the queues of a tree may ask for.
@@ -86,10 +86,29 @@ fn tree(seed: u64, style: Style, is_legacy: bool, nodes: &[(&str, Size)]) -> Str
     text + &object("SubCluster", "c", &spec)
 }
 
-/// At each level YARN may lose a unit, and round a weight by another.
-fn compare(what: &str, path: &str, ours: &Value, Size(cpu, memory, gpus): Size) -> Result<(), String> {
+/// The MiB that loans may add to a queue, or take from it. YARN drops a guarantee that has no memory, so each
+/// leaf with a guarantee gets 1 MiB at least, from a sibling or from an ancestor's. Most trees have no such loan.
+fn lent_memory(plan: &BTreeMap<String, Value>, partition: &str, path: &str) -> f64 {
+    let guarantee =
+        |path: &str, name| in_yarn_units(&plan[path]["partitions"][partition]["guaranteed"], name);
+    let is_below = |path: &str, above: &str| path.starts_with(&format!("{above}."));
+    let has_guarantee = |path: &str| RESOURCES.iter().any(|name| guarantee(path, name) >= 1.0);
+    let guaranteed: Vec<&String> = plan.keys().filter(|path| has_guarantee(path)).collect();
+    let is_leaf = |path: &str| !guaranteed.iter().any(|other| is_below(other, path));
+    let borrowed = |path: &str| {
+        let subtree = guaranteed.iter().filter(|other| **other == path || is_below(other, path));
+        let least = subtree.filter(|other| is_leaf(other)).count() as f64;
+        (least - guarantee(path, "memory")).max(0.0)
+    };
+    let is_near = |other: &str| other.rsplit_once('.').is_some_and(|(parent, _)| is_below(path, parent));
+    plan.keys().filter(|other| is_near(other)).map(|other| borrowed(other)).sum()
+}
+
+/// At each level YARN may lose a unit, and round a weight by another. `lent` is in MiB.
+fn compare(what: &str, path: &str, ours: &Value, theirs: Size, lent: f64) -> Result<(), String> {
+    let Size(cpu, memory, gpus) = theirs;
     let tolerance = 2.0 * path.matches('.').count() as f64;
-    let tolerance = |name: &str| tolerance + if name == "memory" { LENT_MEMORY } else { 0.0 };
+    let tolerance = |name: &str| tolerance + if name == "memory" { lent } else { 0.0 };
     let differs =
         |(name, theirs): &(&str, u64)| (in_yarn_units(ours, name) - *theirs as f64).abs() > tolerance(name);
     let found = RESOURCES.into_iter().zip([cpu, memory, gpus]).find(differs);
@@ -114,8 +133,8 @@ fn load(
 const STYLES: [Style; 4] = [Style::Plain, Style::Vectors, Style::Anything, Style::Anything];
 
 #[test]
-fn both_schedulers_report_the_plans_figures() {
-    let mut yarn = ResourceManager::spawn();
+fn the_capacity_scheduler_reports_the_plans_figures() {
+    let mut yarn = ResourceManager::lease();
     for (seed, style) in (0..16).zip(STYLES.into_iter().cycle()) {
         let manifests = tree(seed, style, seed % 8 < 4, &NODES);
         let file = load(&mut yarn, "capacity-scheduler", &manifests, &[GPUS, FILE_STORE], &NODES);
@@ -125,15 +144,22 @@ fn both_schedulers_report_the_plans_figures() {
         for ((path, status), (label, _)) in
             plan.iter().skip(1).flat_map(|queue| NODES.map(|node| (queue, node)))
         {
-            let ours = &status["partitions"][if label.is_empty() { "default" } else { label }];
+            let partition = if label.is_empty() { "default" } else { label };
+            let ours = &status["partitions"][partition];
+            let lent = lent_memory(&plan, partition, path);
             let (guaranteed, max) = effective(&queues[path], label);
-            let outcome = compare("guarantee", path, &ours["guaranteed"], guaranteed);
-            let outcome = outcome.and(compare("maximum", path, &ours["max"], max));
+            let outcome = compare("guarantee", path, &ours["guaranteed"], guaranteed, lent);
+            let outcome = outcome.and(compare("maximum", path, &ours["max"], max, lent));
             outcome.unwrap_or_else(|difference| {
                 panic!("seed {seed}, label {label:?}: {difference}\n{manifests}")
             });
         }
     }
+}
+
+#[test]
+fn the_fair_scheduler_reports_the_plans_figures() {
+    let mut yarn = ResourceManager::lease();
     for (seed, style) in (100..108).zip(STYLES.into_iter().cycle()) {
         let manifests = tree(seed, style, true, &NODES[..1]);
         load(&mut yarn, "fair-scheduler", &manifests, &[GPUS, FAIR], &NODES[..1]);
@@ -147,8 +173,9 @@ fn both_schedulers_report_the_plans_figures() {
                     std::iter::successors(Some(path.as_str()), |path| Some(path.rsplit_once('.')?.0));
                 let maximums = lineage.map(|above| Size::of(&queues[above]["maxResources"]));
                 let max = maximums.fold(NODES[0].1, |a, b| Size(a.0.min(b.0), a.1.min(b.1), a.2.min(b.2)));
-                compare("guarantee", path, &ours["guaranteed"], Size::of(&queue["steadyFairResources"]))?;
-                compare("maximum", path, &ours["max"], max)
+                let share = Size::of(&queue["steadyFairResources"]);
+                compare("guarantee", path, &ours["guaranteed"], share, 0.0)?;
+                compare("maximum", path, &ours["max"], max, 0.0)
             })
         });
     }

@@ -11,7 +11,8 @@ fn it_schedules_reloads_and_keeps_its_queues_over_a_restart() {
         root.accessible-node-labels.gpu.capacity=100
         root.a.accessible-node-labels.gpu.capacity=100"
     ));
-    let mut yarn = ResourceManager::start("<allocations><queue name='f'/></allocations>", &[FAIR]);
+    let mut yarn = ResourceManager::lease();
+    yarn.load("<allocations><queue name='f'/></allocations>", &[FAIR]).unwrap();
     assert!(yarn.queues().contains_key("root.f"));
     let refusal = yarn.load(&file.replace(">100<", ">50<"), &[FILE_STORE]).unwrap_err();
     assert!(refusal.contains("Illegal"), "{refusal}");

@@ -6,6 +6,8 @@
     reason = "a helper fails its test by panicking"
 )]
 
+#[path = "../conformance/mod.rs"]
+mod conformance;
 mod connect;
 mod enforce;
 mod export;
@@ -14,6 +16,7 @@ mod gateway;
 mod lifecycle;
 mod modes;
 mod observe;
+mod promises;
 mod reshape;
 mod resource_manager;
 #[path = "../support/mod.rs"]

@@ -2,15 +2,14 @@
 
 use serde_json::json;
 
-use crate::enforce::{ENFORCE, TASK};
 use crate::reshape::await_state;
 use crate::resource_manager::*;
 use crate::support::*;
-use crate::world::{World, in_turn};
+use crate::world::{ENFORCE, TASK, World, with_servers};
 
 #[test]
 fn a_legacy_cluster_gets_amounts_where_shares_will_not_do() {
-    in_turn(&[|world, yarn| {
+    with_servers(|world, yarn| {
         let file = format!("{DOMINANT}\nroot.queues=web,ml\nroot.web.capacity=50\nroot.ml.capacity=50");
         yarn.load(&capacity_scheduler(&file), &[GPUS]).unwrap();
         yarn.add_node("", Size(100, 102_400, 0));
@@ -68,35 +67,38 @@ fn a_legacy_cluster_gets_amounts_where_shares_will_not_do() {
         });
         world.await_agreement("east", yarn);
         assert_eq!(yarn.configuration()["root.web.capacity"], "[memory=102400,vcores=100]");
-    }]);
+    });
 }
 
 /// It needs Hadoop 3.4 or later.
+fn adopt_flexible_queues(world: &World, yarn: &mut ResourceManager) {
+    let file = capacity_scheduler(&format!(
+        "{DOMINANT}
+        root.queues=etl,users,tmp
+        root.etl.capacity=2w
+        root.etl.user-limit-factor=10
+        root.tmp.capacity=1w
+        root.tmp.auto-queue-creation-v2.enabled=true
+        root.users.capacity=1w
+        root.users.auto-queue-creation-v2.enabled=true"
+    ));
+    yarn.load(&file, &[]).unwrap();
+    yarn.add_node("", Size(100, 102_400, 0));
+    for (name, path) in [("ann", "root.users.ann"), ("ben", "root.users.ben"), ("tom", "root.tmp.tom")] {
+        yarn.submit(name, path, "", 1, TASK).unwrap();
+    }
+    let before = yarn.configuration();
+    world.cluster.apply(&apportion(&["import", &yarn.url()], "").ok());
+    world.follow("east", &[&yarn.url()], ENFORCE);
+    eventually("dynamic queues are Queues", || equal(world.cluster.list(QUEUES).len(), 7));
+    world.await_agreement("east", yarn);
+    assert_eq!(yarn.configuration(), before);
+}
+
 #[test]
 fn flexible_queues_keep_their_applications_through_every_change() {
-    in_turn(&[|world, yarn| {
-        let file = capacity_scheduler(&format!(
-            "{DOMINANT}
-            root.queues=etl,users,tmp
-            root.etl.capacity=2w
-            root.etl.user-limit-factor=10
-            root.tmp.capacity=1w
-            root.tmp.auto-queue-creation-v2.enabled=true
-            root.users.capacity=1w
-            root.users.auto-queue-creation-v2.enabled=true"
-        ));
-        yarn.load(&file, &[]).unwrap();
-        yarn.add_node("", Size(100, 102_400, 0));
-        for (name, path) in [("ann", "root.users.ann"), ("ben", "root.users.ben"), ("tom", "root.tmp.tom")] {
-            yarn.submit(name, path, "", 1, TASK).unwrap();
-        }
-        let before = yarn.configuration();
-        world.cluster.apply(&apportion(&["import", &yarn.url()], "").ok());
-        world.follow("east", &[&yarn.url()], ENFORCE);
-        eventually("dynamic queues are Queues", || equal(world.cluster.list(QUEUES).len(), 7));
-        world.await_agreement("east", yarn);
-        assert_eq!(yarn.configuration(), before);
-
+    with_servers(|world, yarn| {
+        adopt_flexible_queues(world, yarn);
         world.cluster.apply(&queue("ann", "parent: root.users, capacity: 3w"));
         eventually("ann is static", || equal(&yarn.queues()["root.users.ann"]["creationMethod"], "static"));
         yarn.await_used("root.users.ann", "", TASK);
@@ -111,30 +113,37 @@ fn flexible_queues_keep_their_applications_through_every_change() {
         yarn.await_used("root.tmp.tom", "", TASK);
         yarn.finish("tom");
         eventually("tmp is a leaf", || yarn.submit("tom", "root.tmp", "", 1, TASK));
-
-        vector_mode_comes_only_on_request(world, yarn);
-    }]);
+    });
 }
 
-fn vector_mode_comes_only_on_request(world: &World, yarn: &mut ResourceManager) {
-    world.edit("root.etl", json!({"resources": {"cpu": {"capacity": "60%"}}}));
-    world.await_enforced("east", "Unsupported", "legacy-queue-mode.enabled");
-    assert_eq!(yarn.configuration()["root.etl.capacity"], "2w");
+#[test]
+fn vector_mode_comes_only_on_request() {
+    with_servers(|world, yarn| {
+        adopt_flexible_queues(world, yarn);
+        world.edit("root.etl", json!({"resources": {"cpu": {"capacity": "60%"}}}));
+        world.await_enforced("east", "Unsupported", "legacy-queue-mode.enabled");
+        assert_eq!(yarn.configuration()["root.etl.capacity"], "2w");
 
-    world.edit_sub_cluster("east", json!({"yarn": {"properties": {"legacy-queue-mode.enabled": "false"}}}));
-    eventually("it has flipped", || {
-        equal(yarn.configuration()["root.etl.capacity"].as_str(), "[memory=51200,vcores=60]")
+        world.edit_sub_cluster(
+            "east",
+            json!({"yarn": {"properties": {"legacy-queue-mode.enabled": "false"}}}),
+        );
+        eventually("it has flipped", || {
+            equal(yarn.configuration()["root.etl.capacity"].as_str(), "[memory=51200,vcores=60]")
+        });
+        world.await_enforced("east", "InSync", "");
+        assert_eq!(effective(&yarn.queues()["root.etl"], "").0, Size(60, 51200, 0));
+        yarn.submit("cat", "root.users.cat", "", 1, TASK).unwrap();
+        yarn.await_used("root.users.cat", "", TASK);
+
+        // Without a restart, YARN must still act on what it reports.
+        world.edit("root.etl", json!({"resources": null, "capacity": "40%"}));
+        eventually("it is resized", || {
+            equal(effective(&yarn.queues()["root.etl"], "").0, Size(40, 40960, 0))
+        });
+        for (path, share) in [("root.etl", 40.0), ("root.tmp", 30.0)] {
+            let queue = &yarn.queues()[path];
+            assert!((queue["absoluteCapacity"].as_f64().unwrap() - share).abs() < 1.0, "{queue}");
+        }
     });
-    world.await_enforced("east", "InSync", "");
-    assert_eq!(effective(&yarn.queues()["root.etl"], "").0, Size(60, 51200, 0));
-    yarn.submit("cat", "root.users.cat", "", 1, TASK).unwrap();
-    yarn.await_used("root.users.cat", "", TASK);
-
-    // Without a restart, YARN must still act on what it reports.
-    world.edit("root.etl", json!({"resources": null, "capacity": "40%"}));
-    eventually("it is resized", || equal(effective(&yarn.queues()["root.etl"], "").0, Size(40, 40960, 0)));
-    for (path, share) in [("root.etl", 40.0), ("root.tmp", 30.0)] {
-        let queue = &yarn.queues()[path];
-        assert!((queue["absoluteCapacity"].as_f64().unwrap() - share).abs() < 1.0, "{queue}");
-    }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
+use std::ops::Deref;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::Value;
 
-use crate::support::{equal, eventually, free_port, http_client, repository};
+use crate::support::{Lease, Pool, Reusable, equal, eventually, free_port, http_client, repository};
 
 pub const PREFIX: &str = "yarn.scheduler.capacity.";
 
@@ -50,21 +51,52 @@ pub fn capacity_scheduler(lines: &str) -> String {
 
 /// Its log is printed if the test fails.
 pub struct ResourceManager {
-    pub port: u16,
+    api: RestApi,
     process: Child,
     answers: BufReader<ChildStdout>,
     site: Vec<String>,
-    http: reqwest::blocking::Client,
     dir: tempfile::TempDir,
 }
 
+/// A client of one ResourceManager.
+#[derive(Clone)]
+pub struct RestApi {
+    pub port: u16,
+    http: reqwest::blocking::Client,
+}
+
+impl Deref for ResourceManager {
+    type Target = RestApi;
+
+    fn deref(&self) -> &RestApi {
+        &self.api
+    }
+}
+
+impl Reusable for ResourceManager {
+    fn start() -> Self {
+        Self::spawn()
+    }
+
+    /// The next [`load`](Self::load) replaces everything but the process.
+    fn reset(&mut self) -> bool {
+        self.process.try_wait().unwrap().is_none()
+    }
+}
+
 impl ResourceManager {
+    /// A process from a pool, for this test to [`load`](Self::load). Lease a cluster first, if it needs one too.
+    pub fn lease() -> Lease<Self> {
+        static POOL: Pool<ResourceManager> = Pool::new();
+        POOL.lease()
+    }
+
     /// The process alone, which is slow to start and can [`load`](Self::load) many files in turn.
     pub fn spawn() -> Self {
         let dir = tempfile::tempdir().unwrap();
         let (process, answers) = spawn(&dir);
         let http = http_client().redirect(reqwest::redirect::Policy::none()).build().unwrap();
-        Self { port: free_port(), process, answers, site: Vec::new(), http, dir }
+        Self { api: RestApi { port: free_port(), http }, process, answers, site: Vec::new(), dir }
     }
 
     #[track_caller]
@@ -137,7 +169,9 @@ impl ResourceManager {
     pub fn finish(&mut self, name: &str) {
         self.tell(&format!("finish\t{name}"));
     }
+}
 
+impl RestApi {
     pub fn url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
     }
@@ -194,7 +228,7 @@ impl ResourceManager {
     }
 }
 
-/// The guarantee and the maximum of one of the CapacityScheduler's [`queues`](ResourceManager::queues).
+/// The guarantee and the maximum of one of the CapacityScheduler's [`queues`](RestApi::queues).
 pub fn effective(queue: &Value, label: &str) -> (Size, Size) {
     let capacities = in_partition(&queue["capacities"]["queueCapacitiesByPartition"], label);
     (Size::of(&capacities["effectiveMinResource"]), Size::of(&capacities["effectiveMaxResource"]))

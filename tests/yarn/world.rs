@@ -7,19 +7,25 @@ use serde_json::{Value, json};
 use crate::resource_manager::{ResourceManager, Size, effective, list};
 use crate::support::*;
 
+pub const TASK: Size = Size(1, 1024, 0);
+pub const ENFORCE: &str = "root: root, mode: Enforce, adopt: true";
+
 pub struct World {
     pub controller: Option<Controller>,
-    pub cluster: Cluster,
+    pub cluster: LeasedCluster,
+}
+
+/// Runs a scenario on servers from the pools. It must [`load`](ResourceManager::load) a file into YARN.
+pub fn with_servers(scenario: impl FnOnce(&mut World, &mut ResourceManager)) {
+    let cluster = Cluster::lease();
+    let mut yarn = ResourceManager::lease();
+    // It drops first, so the controller has ended before the next test gets this ResourceManager.
+    let mut world = World { controller: None, cluster };
+    world.start_controller();
+    scenario(&mut world, &mut yarn);
 }
 
 impl World {
-    pub fn start() -> Self {
-        let cluster = Cluster::start();
-        let mut world = Self { controller: None, cluster };
-        world.start_controller();
-        world
-    }
-
     pub fn start_controller(&mut self) {
         self.controller = Some(Controller::start(&self.cluster));
     }
@@ -36,13 +42,6 @@ impl World {
 
     pub fn edit_sub_cluster(&self, name: &str, spec: Value) {
         self.cluster.patch(&sub_cluster_path(name), &json!({"spec": spec}));
-    }
-
-    /// Between scenarios.
-    pub fn clear(&self) {
-        for collection in [SUB_CLUSTERS, QUEUES] {
-            self.cluster.delete(collection);
-        }
     }
 
     /// The binary, pointed at this control plane.
@@ -122,14 +121,4 @@ pub fn size(resources: &Value) -> Size {
     };
     let memory = amount("memory", &[("Mi", 1.0), ("Gi", 1024.0), ("Ti", 1_048_576.0), ("", 0.0)]);
     Size(amount("cpu", &[("m", 0.001), ("", 1.0)]), memory, amount("yarn.io/gpu", &[("", 1.0)]))
-}
-
-/// Runs scenarios in turn on the same servers, which are slow to start.
-pub fn in_turn(scenarios: &[fn(&mut World, &mut ResourceManager)]) {
-    let mut yarn = ResourceManager::spawn();
-    let mut world = World::start();
-    for scenario in scenarios {
-        scenario(&mut world, &mut yarn);
-        world.clear();
-    }
 }

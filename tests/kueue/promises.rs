@@ -1,0 +1,123 @@
+//! The conformance suite, on Kueue.
+//!
+//! The tests share one Kueue. Each has a controller of its own, which reaches it as another cluster, through a proxy.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::conformance::{NODE_CPUS, Scheduler, Tap};
+use crate::manager::KUEUE;
+use crate::proxy::Proxy;
+use crate::site::{Site, Tenant, cpu_quota};
+use crate::support::Cluster;
+
+crate::conformance::tests!(Kueue);
+
+struct Kueue {
+    proxy: Proxy,
+    site: Arc<Site>,
+    name: String,
+    nodes: usize,
+}
+
+/// A field of a ClusterQueue's or Cohort's CPU quota.
+fn cpus(object: &Value, field: &str) -> Option<u64> {
+    cpu_quota(object)[field].as_str().map(|amount| amount.parse().unwrap())
+}
+
+impl Kueue {
+    fn tenant(&self) -> Tenant<'_> {
+        Tenant { cluster: &self.site.cluster, name: &self.name }
+    }
+
+    fn list(&self, plural: &str) -> Vec<Value> {
+        let selector = format!("apportion.dev/sub-cluster={}", self.name);
+        self.site.cluster.list(&format!("{KUEUE}/{plural}?labelSelector={selector}"))
+    }
+
+    fn cluster_queue(&self, path: &str) -> Option<Value> {
+        let path = format!("root.{path}");
+        let mut queues = self.list("clusterqueues").into_iter();
+        queues.find(|queue| queue["metadata"]["annotations"]["apportion.dev/path"] == path)
+    }
+}
+
+impl Scheduler for Kueue {
+    fn start(cluster: &Cluster, name: &str, tap: Tap) -> Self {
+        let site = Site::shared();
+        Tenant::new(&site.cluster, name);
+        let proxy = Proxy::start(&site.cluster, &site.cluster.token);
+        proxy.faults().rule = Some(Box::new(move |write| (!tap.admit(write)).then_some(500)));
+        let kubeconfig = std::fs::read_to_string(&proxy.kubeconfig).unwrap();
+        let secret = json!({"metadata": {"name": name}, "stringData": {"kubeconfig": kubeconfig}});
+        cluster.create("/api/v1/namespaces/default/secrets", &secret);
+        let mut kueue = Self { proxy, site, name: name.to_owned(), nodes: 0 };
+        kueue.add_node();
+        kueue
+    }
+
+    fn sub_cluster_fields(&self) -> String {
+        let kubernetes = json!({
+            "kubeconfigSecretRef": {"name": self.name},
+            "nodeSelector": {"matchLabels": {"tenant": self.name}},
+            "kueue": {},
+        });
+        format!("kubernetes: {kubernetes}")
+    }
+
+    fn root_fields(&self) -> String {
+        format!("namespaceSelector: {{matchLabels: {{kubernetes.io/metadata.name: {}}}}}", self.name)
+    }
+
+    fn add_node(&mut self) {
+        self.nodes += 1;
+        // Kueue respells parts of these amounts, such as 1000 as 1k, which must not count as drift.
+        let allocatable =
+            json!({"cpu": NODE_CPUS.to_string(), "memory": "8192Mi", "example.com/slot": "8000"});
+        self.tenant().add_node(&format!("node{}", self.nodes), json!({}), allocatable);
+    }
+
+    fn run_work(&mut self, path: &str) {
+        let local_queue = path.rsplit('.').next().unwrap();
+        self.tenant().submit(local_queue, 1);
+        self.tenant().await_jobs(local_queue, 1, 0);
+    }
+
+    fn guarantee(&self, path: &str) -> Option<u64> {
+        cpus(&self.cluster_queue(path)?, "nominalQuota")
+    }
+
+    fn max(&self, path: &str) -> Option<u64> {
+        let queue = self.cluster_queue(path)?;
+        Some(cpus(&queue, "nominalQuota")? + cpus(&queue, "borrowingLimit")?)
+    }
+
+    fn settings(&self) -> BTreeMap<String, Value> {
+        let mut settings = BTreeMap::new();
+        for plural in ["resourceflavors", "cohorts", "clusterqueues", "localqueues"] {
+            for object in self.list(plural) {
+                let metadata = &object["metadata"];
+                let name = object["spec"].get("clusterQueue").unwrap_or(&metadata["name"]);
+                let kept = ["uid", "generation", "labels", "annotations"].map(|field| &metadata[field]);
+                settings.insert(format!("{plural} {name}"), json!([kept, object["spec"]]));
+            }
+        }
+        settings
+    }
+
+    /// Kueue admits up to the sum of all nominal quota.
+    fn totals(&self) -> Vec<u64> {
+        let mut quotas = BTreeMap::new();
+        let mut totals = Vec::new();
+        for (method, object) in &self.proxy.faults().accepted {
+            // A deletion that is done at once is answered by a Status, which has the UID among its details.
+            let uid = object["metadata"].get("uid").unwrap_or(&object["details"]["uid"]).to_string();
+            let quota = if method == "DELETE" { None } else { cpus(object, "nominalQuota") };
+            quotas.insert(uid, quota.unwrap_or(0));
+            totals.push(quotas.values().sum());
+        }
+        totals
+    }
+}
