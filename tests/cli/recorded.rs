@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::support::{Outcome, apportion, in_yarn_units, planned, repository};
 
 /// The cases in which apportion's figures differ from YARN's on purpose, with what import says of that.
+/// Their `intended.json` has the figures that differ.
 const DEPARTURES: [(&str, &str); 9] = [
     ("percent-max-below-guarantee", "YARN leaves the guarantee above it"),
     ("weight-max-below-guarantee", "YARN leaves the guarantee above it"),
@@ -30,11 +31,16 @@ const FOLLOWED: [(&str, &str); 6] = [
     ("minimum-above-maximum", "raised to it"),
 ];
 
+/// YARN's default for the whole cluster.
+const MAX_APPLICATIONS: f64 = 10_000.0;
+
 struct Case {
     name: String,
     file: PathBuf,
     cluster: Value,
     expected: BTreeMap<String, Value>,
+    /// What replaces some of `expected`, by path.
+    intended: BTreeMap<String, Value>,
 }
 
 fn cases(scheduler: &str) -> Vec<Case> {
@@ -42,17 +48,26 @@ fn cases(scheduler: &str) -> Vec<Case> {
         let folder = folder.unwrap().path();
         let read =
             |name| serde_json::from_slice::<Value>(&std::fs::read(folder.join(name)).unwrap()).unwrap();
+        let intended = folder.join("intended.json").exists().then(|| read("intended.json"));
         Case {
             name: folder.file_name().unwrap().to_str().unwrap().to_owned(),
             file: folder.join(format!("{scheduler}-scheduler.xml")),
             cluster: read("cluster.json"),
             expected: serde_json::from_value(read("expected.json")["queues"].take()).unwrap(),
+            intended: serde_json::from_value(intended.unwrap_or(json!({}))).unwrap(),
         }
     };
     let cases: Vec<Case> =
         std::fs::read_dir(repository("tests/data/yarn").join(scheduler)).unwrap().map(case).collect();
     assert!(cases.len() > 10);
     cases
+}
+
+fn merge(figures: &mut Value, replacements: &Value) {
+    match replacements.as_object() {
+        Some(fields) => fields.iter().for_each(|(key, value)| merge(&mut figures[key], value)),
+        None => *figures = replacements.clone(),
+    }
 }
 
 impl Case {
@@ -102,29 +117,55 @@ impl Case {
             as f64
     }
 
+    /// A queue's largest share of any resource in any partition.
+    fn largest_share(&self, guarantee: impl Fn(&str, &str) -> f64) -> f64 {
+        let mut largest = 0.0_f64;
+        for (partition, size) in self.cluster["partitions"].as_object().unwrap() {
+            for (key, total) in size.as_object().unwrap() {
+                largest = largest.max(guarantee(partition, key) / total.as_f64().unwrap());
+            }
+        }
+        largest
+    }
+
+    /// The part of the root's applications that YARN's rounding of a guarantee adds or takes.
+    fn share_lost_to_rounding(&self, status: &Value, expected: &Value) -> f64 {
+        let ours = self.largest_share(|partition, key| {
+            in_yarn_units(&status["partitions"][partition]["guaranteed"], key.trim_end_matches("Mi"))
+        });
+        let theirs = self
+            .largest_share(|partition, key| expected[partition]["guaranteed"][key].as_f64().unwrap_or(0.0));
+        (ours - theirs).abs()
+    }
+
+    /// With amounts, or outside legacy mode, YARN derives a queue's applications from its rounded guarantee.
+    fn rounds_applications(&self) -> bool {
+        let file = std::fs::read_to_string(&self.file).unwrap();
+        file.contains("<value>[") || file.contains("legacy-queue-mode.enabled</name><value>false")
+    }
+
     fn differences(&self, manifests: &str) -> Vec<String> {
         let plan = planned(&format!("{manifests}{}", self.sub_cluster()));
+        let rounds_applications = self.rounds_applications();
         let is_fair = self.file.ends_with("fair-scheduler.xml");
         let has_weights = is_fair || manifests.contains("w\n");
         let is_memory_only = !is_fair && plan["root"]["schedulingPolicy"] == "Fair";
         let mut differences = Vec::new();
         assert_eq!(plan.len(), self.expected.len(), "{}", self.name);
-        for (path, expected) in &self.expected {
+        for (path, recorded) in &self.expected {
+            let mut expected = recorded.clone();
+            merge(&mut expected, self.intended.get(path).unwrap_or(&json!({})));
             let status = &plan[&self.our_path(path)];
             let mut compare = |what: String, ours: f64, theirs: f64, tolerance: f64| {
                 if (ours - theirs).abs() > tolerance {
-                    differences.push(format!("{}: {path} {what} is {ours}, and in YARN {theirs}", self.name));
+                    differences.push(format!("{}: {path} {what} is {ours}, not {theirs}", self.name));
                 }
             };
             if let Some(theirs) = expected["maxApplications"].as_f64() {
                 let ours = status["limits"]["maxApplications"].as_f64().unwrap();
-                let is_rounded = ["absolute", "vector", "gpus"].iter().any(|word| self.name.contains(word));
-                compare(
-                    "maxApplications".into(),
-                    ours,
-                    theirs,
-                    if is_rounded { (0.07 * theirs).max(3.0) } else { 1.0 },
-                );
+                let lost =
+                    if rounds_applications { self.share_lost_to_rounding(status, &expected) } else { 0.0 };
+                compare("maxApplications".into(), ours, theirs, 1.0 + (MAX_APPLICATIONS * lost).ceil());
             }
             if let Some(policy) = expected["policy"].as_str() {
                 assert_eq!(status["schedulingPolicy"].as_str().unwrap().to_lowercase(), policy, "{path}");
@@ -189,12 +230,9 @@ fn import_gives_yarns_figures_or_says_why_not() {
         for (_, words) in DEPARTURES.iter().chain(&FOLLOWED).filter(|(name, _)| *name == case.name) {
             assert!(outcome.stderr.contains(words), "{}: {}", case.name, outcome.stderr);
         }
-        let found = case.differences(&outcome.ok());
-        if case.is_departure() {
-            assert_ne!(found.len(), 0, "{} is no departure", case.name);
-        } else {
-            differences.extend(found.into_iter().take(4));
-        }
+        let departs = case.intended.values().any(|figures| figures["default"]["guaranteed"].is_object());
+        assert_eq!(departs, case.is_departure(), "{}", case.name);
+        differences.extend(case.differences(&outcome.ok()).into_iter().take(4));
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
