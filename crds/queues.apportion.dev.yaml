@@ -1687,6 +1687,22 @@ spec:
                 - Running
                 - Stopped
                 type: string
+              subtrees:
+                description: In a tree that is enforced, the declared children that are parents. If one is deleted by mistake, this lets its share be kept for it.
+                items:
+                  properties:
+                    claim:
+                      description: The part of its spec that decides its share, as JSON. It is for the controller's own use.
+                      type: string
+                    missingSince:
+                      description: Since when that Queue has been deleted or unreadable.
+                      format: date-time
+                      type: string
+                    name:
+                      description: The name of the child's Queue object.
+                      type: string
+                  type: object
+                type: array
               summary:
                 description: The guarantee over all partitions, rounded, for kubectl get.
                 type: string

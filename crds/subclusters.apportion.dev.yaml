@@ -526,6 +526,11 @@ spec:
                 description: The generation that this status describes; -1 until the controller has seen the object.
                 format: int64
                 type: integer
+              overlaps:
+                description: The older SubClusters that have this one's ResourceManager, or in its own tree some of its Nodes.
+                items:
+                  type: string
+                type: array
               partitions:
                 additionalProperties:
                   properties:

@@ -218,3 +218,24 @@ fn import_bounds_its_report_and_keeps_its_verdict() {
     assert_told(&capped(&IMPORT, &late_error), 2, "without dots");
     assert_told(&capped(&IMPORT, &(one_queue() + &"oops\n".repeat(5000))), 2, "4000 more errors");
 }
+
+#[test]
+fn a_tree_whose_dimensions_together_are_too_large_is_refused_by_name() {
+    let capacity = format!("capacity: {{{}}}", numbered(16, |index| format!("a.io/r{index}: 1000,")));
+    let partitions = numbered(15, |index| format!("p{index}: {{{capacity}}},"));
+    let spec = format!("root: root, {capacity}, partitions: {{{partitions}}}");
+    let names = numbered(99_000, |index| format!("n{index},"));
+    let root = queue(
+        "root",
+        &format!("autoCreate: {{maxQueues: 100000, names: [{names}], template: {{maxCapacity: 0%}}}}"),
+    );
+    let manifests = root + &numbered(31, |index| sub_cluster(&format!("c{index}"), &spec));
+    assert_told(&capped(&["plan", "--depth", "0", "-f", "-"], &manifests), 1, "is at most 20000000");
+}
+
+#[test]
+fn a_misspelt_resource_fails_a_strict_check_even_without_capacity() {
+    let manifests =
+        queue("root", "") + &queue("students", "parent: root, resources: {requests.cpu: {maxCapacity: 10}}");
+    assert_told(&capped(&["plan", "--strict", "-f", "-"], &manifests), 1, "Did you mean \"cpu\"?");
+}

@@ -8,11 +8,14 @@
 
 mod chart;
 mod federation;
+mod http;
+mod isolation;
 mod nodes;
 mod proxy;
 mod resilience;
 mod schema;
 mod settling;
+mod soak;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;

@@ -305,30 +305,3 @@ fn a_restart_of_the_api_server_ends_in_the_plan() {
         scene.grow();
     });
 }
-
-#[test]
-fn random_edits_end_in_the_plan() {
-    let mut scene = Scene::new();
-    let _replicas = start_replicas(&mut scene);
-    let mut rng = fastrand::Rng::with_seed(11);
-    scene.survives(|scene| {
-        for _ in 0..300 {
-            let [name, other] = [(); 2].map(|()| format!("q{}", rng.usize(..LEAVES / 2)));
-            let spec = match rng.u8(..10) {
-                0..=2 => json!({"parent": other}),
-                3 => json!({"parent": "root"}),
-                4 => json!({"capacity": format!("{}%", rng.u8(..70))}),
-                5 => json!({"capacity": format!("{}w", rng.u8(..5)), "maxCapacity": format!("{}%", rng.u8(..=100))}),
-                6 => json!({"schedulingPolicy": (["DRF", "Fair", "FIFO"][rng.usize(..3)])}),
-                7 => json!({"queueName": other}),
-                _ => Value::Null,
-            };
-            let fresh = json!({"apiVersion": "apportion.dev/v1alpha1", "kind": "Queue", "metadata": {"name": name}, "spec": {"parent": "root"}});
-            match scene.cluster.request(Method::POST, QUEUES, Some(&fresh)).0 {
-                201 => {}
-                _ if spec.is_null() => scene.cluster.delete(&queue_path(&name)),
-                _ => scene.cluster.patch(&queue_path(&name), &json!({"spec": spec})),
-            }
-        }
-    });
-}

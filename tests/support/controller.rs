@@ -34,6 +34,16 @@ impl Controller {
         self.process.id()
     }
 
+    pub fn address(&self) -> String {
+        format!("127.0.0.1:{}", self.port)
+    }
+
+    /// The memory that it holds now.
+    pub fn resident_mib(&self) -> u64 {
+        let kib = run(Command::new("ps").args(["-o", "rss=", "-p", &self.id().to_string()]), "").ok();
+        kib.trim().parse::<u64>().unwrap() / 1024
+    }
+
     pub fn log(&self) -> String {
         std::fs::read_to_string(&self.log).unwrap_or_default()
     }

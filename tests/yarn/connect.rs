@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::gateway::{Answer, Gateway};
+use crate::gateway::{Answer, Gateway, Request};
 use crate::resource_manager::*;
 use crate::support::*;
 use crate::world::{World, with_servers};
@@ -82,6 +82,70 @@ fn credentials_and_tls_are_used_and_never_shown() {
     });
 }
 
+/// Lets one ResourceManager pass for several, each with a start time of its own.
+fn as_another_cluster(request: &Request, index: usize) -> Answer {
+    if !request.path.ends_with("/info") {
+        return Answer::Forward;
+    }
+    Answer::new(
+        "200 OK",
+        &json!({"clusterInfo": {"startedOn": index + 1, "resourceManagerVersion": "3.5.0"}}).to_string(),
+    )
+}
+
+#[test]
+fn a_resource_manager_counts_once_and_has_one_writer_whatever_its_address() {
+    with_servers(|world, yarn| {
+        yarn.load(&one_queue(), &[]).unwrap();
+        yarn.add_node("", NODE);
+        let fixed = queue("a", "parent: root, resources: {cpu: {capacity: 4}, memory: {capacity: 4Gi}}");
+        world.cluster.apply(&(queue("root", "") + &fixed + &queue("b", "parent: root")));
+        world.follow("first", &[&yarn.url()], "root: root, mode: Enforce, adopt: true");
+        world.await_enforced("first", "InSync", "");
+        let gateway = Gateway::start(&yarn.url());
+        world.follow("same-url", &[&yarn.url()], "root: root");
+        world.follow("other-address", &[&gateway.url], "root: root, mode: Enforce, adopt: true");
+        for name in ["same-url", "other-address"] {
+            world.await_condition(name, "Degraded", "Duplicate", "\"first\"");
+            world.await_enforced(name, "Conflict", "\"first\"");
+        }
+        world.start_controller();
+        gateway.await_polls(5);
+        world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "10");
+        assert_eq!((gateway.mutations(), effective(&yarn.queues()["root.a"], "").0), (0, Size(4, 4096, 0)));
+        assert_eq!(world.controller.as_ref().unwrap().metric("apportion_backend_writes_total"), Some(0.0));
+    });
+}
+
+#[test]
+fn a_reply_that_never_ends_is_given_up_in_bounded_memory() {
+    with_servers(|world, yarn| {
+        yarn.load(&one_queue(), &[]).unwrap();
+        let gateway = Gateway::start(&yarn.url());
+        let property = format!(r#"{{"name": "a", "value": "{}"}},"#, "x".repeat(10_000));
+        world.cluster.apply(&queue("root", ""));
+        world.follow("east", &[&gateway.url], "root: root");
+        for (path, start, repeated, words) in [
+            ("/scheduler", r#"{"queueName": ""#, "x".to_owned(), "limit of 16 MiB"),
+            ("/scheduler-conf", r#"{"property": ["#, property, "limit of 128 MiB"),
+        ] {
+            gateway.set_rule(move |request| {
+                if request.path.ends_with(path) {
+                    Answer::Endless(start, repeated.clone())
+                } else {
+                    Answer::Forward
+                }
+            });
+            eventually("the reply is given up", || {
+                let resident = world.controller.as_ref().unwrap().resident_mib();
+                assert!(resident < 400, "{resident} MiB");
+                let ready = condition(&world.cluster.sub_cluster("east"), "Ready");
+                equal(ready["reason"] == "Unreachable" && ready["message"].to_string().contains(words), true)
+            });
+        }
+    });
+}
+
 #[test]
 fn a_bad_reply_makes_only_its_own_cluster_unreachable() {
     with_servers(|world, yarn| {
@@ -97,7 +161,7 @@ fn a_bad_reply_makes_only_its_own_cluster_unreachable() {
             ("get-node-labels", "limit of 16 MiB", Box::new(move || ok("Content-Length: 16777217\r\n\r\n{"))),
             ("scheduler", "limit of 1024 MiB", Box::new(move || ok("Content-Length: 999999999999\r\n\r\n{"))),
             ("scheduler", "end of file", Box::new(move || ok("Content-Length: 999\r\n\r\n{\"scheduler\":"))),
-            ("scheduler", "not an active", Box::new(|| Answer::new("200 OK", "This is standby RM."))),
+            ("scheduler", "as an active", Box::new(|| Answer::new("200 OK", "This is standby RM."))),
             ("scheduler", "no queues", Box::new(|| Answer::new("200 OK", "{}"))),
             ("scheduler", "not listed", Box::new(move || Answer::new(&redirect, ""))),
             (
@@ -110,29 +174,30 @@ fn a_bad_reply_makes_only_its_own_cluster_unreachable() {
         world.follow("sound", &[&yarn.url()], "root: root");
         let gateways = [0, 1, 2, 3, 4, 5, 6, 7].map(|index| {
             let gateway = Gateway::start(&yarn.url());
+            gateway.set_rule(move |request| as_another_cluster(request, index));
             world.follow(&format!("c{index}"), &[&gateway.url], "root: root");
             gateway
         });
         world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "90");
 
         let mut expected = Vec::new();
-        for ((path, words, fault), gateway) in faults.into_iter().zip(&gateways) {
-            gateway.set_rule(
-                move |request| if request.path.ends_with(path) { fault() } else { Answer::Forward },
-            );
+        for (index, ((path, words, fault), gateway)) in faults.into_iter().zip(&gateways).enumerate() {
+            gateway.set_rule(move |request| {
+                if request.path.ends_with(path) { fault() } else { as_another_cluster(request, index) }
+            });
             expected.push(words);
         }
         for (index, words) in expected.iter().enumerate() {
             world.await_condition(&format!("c{index}"), "Ready", "Unreachable", words);
         }
-        // They are unknown, not empty, and the sound one is still followed.
+        // They keep their last capacity, and the sound one is still followed.
         yarn.add_node("", NODE);
         world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "100");
         assert!(elsewhere.requests().is_empty());
 
         world.edit_sub_cluster("c5", json!({"lostAfter": "1s"}));
         world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "90");
-        gateways[5].set_rule(|_| Answer::Forward);
+        gateways[5].set_rule(|request| as_another_cluster(request, 5));
         world.cluster.await_status(&queue_path("root"), "/partitions/default/guaranteed/cpu", "110");
     });
 }

@@ -24,6 +24,8 @@ pub enum Answer {
     Forward,
     /// The bytes of a whole reply, or of less.
     Raw(String),
+    /// A reply that starts with the first text, and repeats the second until the caller hangs up.
+    Endless(&'static str, String),
     /// Nothing, until the caller hangs up.
     Silence,
 }
@@ -126,6 +128,13 @@ impl Gateway {
         };
         match answer {
             Answer::Raw(bytes) => stream.get_mut().write_all(bytes.as_bytes()).ok(),
+            Answer::Endless(start, repeated) => {
+                write!(stream.get_mut(), "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{start}").ok()?;
+                let chunk = repeated.repeat(100_000 / repeated.len());
+                loop {
+                    stream.get_mut().write_all(chunk.as_bytes()).ok()?;
+                }
+            }
             _ => stream.read_to_end(&mut Vec::new()).ok().map(drop),
         }
     }
