@@ -199,16 +199,17 @@ impl Writer {
             Err(error) => error,
         };
         self.metrics.count_error(verb, error.code);
-        let is_race = matches!(error.code, Some(404 | 409));
-        if is_race {
-            tracing::debug!(name, verb, %error, "the object changed before our write");
-        } else {
-            tracing::warn!(name, verb, cause = error.cause, "a write failed, and will be tried again");
-        }
         let outcome =
             if error.concerns_every_request() { Outcome::ServerUnavailable } else { Outcome::Refused };
         self.queue.finished(&key, outcome, Instant::now());
-        let is_refused_child = verb == "create" && !is_race && self.queue.failures(&key) > 1;
+        let failures = self.queue.failures(&key);
+        let is_race = matches!(error.code, Some(404 | 409));
+        if is_race || failures > 0 && !failures.is_power_of_two() {
+            tracing::debug!(name, verb, cause = error.cause, "a write failed, and will be tried again");
+        } else {
+            tracing::warn!(name, verb, cause = error.cause, "a write failed, and will be tried again");
+        }
+        let is_refused_child = verb == "create" && !is_race && failures > 1;
         if is_refused_child && !self.refused_children.contains_key(&name) {
             self.refused_children.insert(name, error.cause);
             return Finished::ChildRefused;

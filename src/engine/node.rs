@@ -156,9 +156,9 @@ impl Node {
         }
     }
 
-    /// Whether it is auto-created, and has no object yet.
+    /// Whether it is a Queue that the cluster does not hold yet. Among a cluster's own, that is an auto-created one.
     pub fn is_to_be_created(&self) -> bool {
-        self.auto.is_some() && self.stand_in.is_none() && self.object.metadata.uid.is_none()
+        self.stand_in.is_none() && self.object.metadata.uid.is_none()
     }
 
     pub fn has(&self, reason: Reason) -> bool {

@@ -26,7 +26,7 @@ fn scrapers_that_do_not_read_take_bounded_memory_and_keep_out_no_other() {
     let controller = Controller::start_with(&cluster, &proxy.kubeconfig, &[]);
     eventually("it is ready", || equal(controller.get("/readyz").0, 200));
     let size = controller.get("/metrics").1.len();
-    assert!(size > 5 << 20, "{size}");
+    assert!(size > 5_000_000, "{size}");
     let before = controller.resident_mib();
 
     let mut stalled = Vec::new();

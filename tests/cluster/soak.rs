@@ -52,8 +52,10 @@ fn edit(cluster: &Cluster, rng: &mut Rng) {
             json!({"autoCreate": {"names": (0..rng.u8(..3)).map(|index| format!("n{index}")).collect::<Vec<_>>()}})
         }
         9 => {
-            return cluster
-                .patch(&sub_cluster_path("main"), &json!({"spec": {"capacity": {"cpu": rng.u16(100..900)}}}));
+            return cluster.patch(
+                &sub_cluster_path("main"),
+                &json!({"spec": {"capacity": {"cpu": rng.u16(100..900)}}}),
+            );
         }
         10 => {
             let labels = json!({"tenant": rng.bool().then_some("soak")});
