@@ -17,7 +17,7 @@ pub struct Diff {
 
 impl Diff {
     pub fn new(mut changes: Vec<Change>, managed: u64, remarks: Remarks) -> Self {
-        changes.sort_by_key(|change| change.id.wanted.is_some());
+        changes.sort_by_key(|change| !change.is_removal);
         Self { changes, managed, remarks }
     }
 
@@ -30,6 +30,7 @@ impl Diff {
 #[derive(Debug, Clone)]
 pub struct Change {
     pub id: ChangeId,
+    is_removal: bool,
     words: String,
 }
 
@@ -43,7 +44,13 @@ pub struct ChangeId {
 
 impl Change {
     pub fn new(object: String, wanted: Option<&impl Hash>, words: String) -> Self {
-        Self { id: ChangeId { object, wanted: wanted.map(digest) }, words }
+        Self { id: ChangeId { object, wanted: wanted.map(digest) }, is_removal: wanted.is_none(), words }
+    }
+
+    /// A first step, such as stopping a queue, that a preview must show as the removal that it leads to.
+    pub fn before_removal(object: String, wanted: &impl Hash, removal: &str) -> Self {
+        let words = format!("{removal}, once it is stopped and has drained");
+        Self { is_removal: true, ..Self::new(object, Some(wanted), words) }
     }
 }
 

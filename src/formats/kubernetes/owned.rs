@@ -122,15 +122,22 @@ pub struct ObjectChange<T: Owned> {
     pub key: String,
     pub current: Option<Arc<Live<T>>>,
     pub desired: Option<T>,
+    /// Whether `desired` only prepares its deletion.
+    pub is_draining: bool,
 }
 
 impl<T: Owned> ObjectChange<T> {
     pub fn new(key: &str, current: Option<&Arc<Live<T>>>, desired: T) -> Self {
-        Self { key: key.to_owned(), current: current.cloned(), desired: Some(desired) }
+        Self { key: key.to_owned(), current: current.cloned(), desired: Some(desired), is_draining: false }
     }
 
     pub fn delete(current: &Arc<Live<T>>) -> Self {
-        Self { key: current.key.clone(), current: Some(Arc::clone(current)), desired: None }
+        Self {
+            key: current.key.clone(),
+            current: Some(Arc::clone(current)),
+            desired: None,
+            is_draining: false,
+        }
     }
 
     pub fn current_fields(&self) -> Option<&T> {
@@ -145,6 +152,9 @@ impl<T: Owned> ObjectChange<T> {
     pub fn change(&self, owner: &Owner) -> Option<Change> {
         let object = format!("{} {}", self.desired.as_ref().or(self.current_fields())?.kind(), self.key);
         let words = match (&self.current, &self.desired) {
+            (_, Some(desired)) if self.is_draining => {
+                return Some(Change::before_removal(object.clone(), desired, &format!("delete {object}")));
+            }
             (None, Some(desired)) => format!("create {object} {}", desired.summary()),
             (Some(live), Some(desired)) => {
                 let verb = if live.belongs_to(owner) { "update" } else { "adopt" };

@@ -81,7 +81,7 @@ pub fn clamp(
     for (current, quota) in wanted() {
         take(&mut room, &column(quota), kept(current, quota));
     }
-    for QuotaChange { key, current, desired } in &mut changes {
+    for QuotaChange { key, current, desired, .. } in &mut changes {
         let Some(desired) = desired else { continue };
         let whole = desired.clone();
         for (index, quota) in whole.quotas.iter().enumerate() {

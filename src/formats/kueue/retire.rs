@@ -47,7 +47,10 @@ pub fn leftovers<'a>(scope: &Scope<'a>, claims: &Claims<'a>, remarks: &mut Remar
         changes.push(if is_removed {
             QuotaChange::delete(live)
         } else {
-            QuotaChange::new(name, Some(live), retired)
+            QuotaChange {
+                is_draining: retirement != Retirement::Keep,
+                ..QuotaChange::new(name, Some(live), retired)
+            }
         });
     }
     changes

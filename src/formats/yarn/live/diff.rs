@@ -6,9 +6,9 @@ use super::render::render;
 use super::step::{self, Present};
 use super::{ClusterState, ConfigUnavailable, Mutation};
 use crate::api::EnforcementState::{self, Conflict, Refused, Unsupported};
-use crate::engine::{self, SubClusterView};
+use crate::engine::{self, Retirement, SubClusterView};
 use crate::formats::yarn::capacity::{AUTO_CREATE_V2, LEGACY_MODE, Rendered};
-use crate::formats::{Blocker, Diff, Remarks, digest};
+use crate::formats::{Blocker, Diff, Leftover, Remarks, digest};
 
 fn blocker(state: EnforcementState, message: impl Into<String>) -> Blocker {
     Blocker { state, message: message.into(), stops_everything: true }
@@ -44,7 +44,10 @@ fn try_diff(cluster: &ClusterState, view: SubClusterView<'_>) -> Result<(Diff, O
     let next = step::next(Present { view, cluster, live: &live }, &wanted, &mut remarks)
         .map_err(|message| blocker(Unsupported, message))?;
     let mutation = Mutation { live, next };
-    let changes = mutation.changes();
+    let changes = mutation.changes(|path| {
+        view.retirement(path, false) == Retirement::Drain
+            && remarks.leftovers.contains(&Leftover::queue(path))
+    });
     if changes.is_empty() && view.tree.held.is_empty() {
         remarks.unexpressed.extend(mismatches(cluster, &mutation.live, view));
     }

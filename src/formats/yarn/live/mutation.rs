@@ -40,7 +40,7 @@ impl Mutation {
     }
 
     /// A queue that comes or goes is one change, whatever its keys.
-    pub(super) fn changes(&self) -> Vec<Change> {
+    pub(super) fn changes(&self, is_draining: impl Fn(&str) -> bool) -> Vec<Change> {
         let Self { live, next } = self;
         let is_in = |layout: &Layout, path: &str| layout.queues.contains_key(path);
         let mut changes = Vec::new();
@@ -52,11 +52,21 @@ impl Mutation {
             changes.push(Change::new(format!("queue {path}"), Some(&keys.0), words));
         }
         let has_membership_changed = !changes.is_empty();
+        for (path, keys) in next.queues.iter().filter(|(path, _)| is_draining(path)) {
+            if live.queues.get(path).is_some_and(|before| before != keys) {
+                changes.push(Change::before_removal(
+                    format!("queue {path}"),
+                    &keys.0,
+                    &format!("remove {path}"),
+                ));
+            }
+        }
 
         for (key, old, new) in differences(&live.config(), &next.config()) {
             let owner = lineage(key).skip(1).find(|path| is_in(live, path) || is_in(next, path));
             let is_told = owner.is_some_and(|path| {
                 is_in(live, path) != is_in(next, path)
+                    || is_draining(path)
                     || has_membership_changed && key[path.len() + 1..] == *QUEUES
             });
             if !is_told {
