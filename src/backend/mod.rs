@@ -76,7 +76,10 @@ pub trait Enforcer<Connection>: Send {
     type Rollout: Send + 'static;
 
     /// It must end within a bounded time.
-    fn read(&mut self, connection: &Connection) -> impl Future<Output = anyhow::Result<Self::State>> + Send;
+    fn read(
+        &mut self,
+        connection: &Connection,
+    ) -> impl Future<Output = Result<Self::State, PollError>> + Send;
 
     /// `None` where it cannot be told without the tree.
     fn load(state: &Self::State, view: Option<SubClusterView<'_>>) -> Option<Vec<Load>>;
@@ -93,11 +96,13 @@ pub trait Enforcer<Connection>: Send {
     ) -> impl Future<Output = Result<(), ApplyError>> + Send;
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum PollError {
     /// The sub-cluster is at fault, and its status says so.
+    #[error("{0:#}")]
     Unreachable(anyhow::Error),
     /// The controller's own API server is, so nothing is known of the sub-cluster.
+    #[error("{0:#}")]
     Postponed(anyhow::Error),
 }
 
@@ -111,6 +116,14 @@ impl From<anyhow::Error> for PollError {
 pub struct ApplyError {
     pub kind: ApplyErrorKind,
     pub message: String,
+    /// The only queues that it affects. Empty where it may affect any.
+    pub paths: Vec<String>,
+}
+
+impl ApplyError {
+    pub fn new(kind: ApplyErrorKind, message: String) -> Self {
+        Self { kind, message, paths: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -130,7 +143,7 @@ impl<Connection: Sync> Enforcer<Connection> for NoEnforcer {
     type State = ();
     type Rollout = ();
 
-    async fn read(&mut self, _: &Connection) -> anyhow::Result<()> {
+    async fn read(&mut self, _: &Connection) -> Result<(), PollError> {
         Ok(())
     }
 

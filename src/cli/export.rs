@@ -47,6 +47,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
         return Ok(Soundness::Unsound);
     }
     let (tree, sub_cluster) = choose(&planned.plan, arguments.sub_cluster.as_deref())?;
+    if let Some((&node, cause)) = tree.held.first_key_value() {
+        let message = format!(
+            "nothing is exported while the queues below {} are held, because {cause}",
+            tree.nodes[node].path
+        );
+        tell(&[Problem::new(Severity::Error, message)]);
+        return Ok(Soundness::Unsound);
+    }
     let exported = match arguments.to {
         Scheduler::Capacity => yarn::capacity::export(tree, sub_cluster),
         Scheduler::Fair => yarn::fair::export(tree, sub_cluster),

@@ -145,7 +145,8 @@ impl MainLoop {
         let is_leading = self.leadership.is_valid();
         let has_taken_over = !std::mem::replace(&mut self.was_leading, is_leading) && is_leading;
         let has_finished = self.has_written && self.writer.is_idle();
-        if has_taken_over || has_finished || self.alarm.take_if(|alarm| *alarm <= now).is_some() {
+        let has_rung = self.alarm.take_if(|alarm| *alarm <= now).is_some();
+        if has_taken_over || has_finished || has_rung {
             self.other_causes.request(now);
         }
 

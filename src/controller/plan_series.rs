@@ -96,7 +96,7 @@ fn health_series(encoder: &mut DescriptorEncoder<'_>, plan: &Plan) -> std::fmt::
 
 fn queue_series(encoder: &mut DescriptorEncoder<'_>, plan: &Plan, depth: usize) -> std::fmt::Result {
     let is_shown = |(tree, node): &(&Tree, NodeId)| {
-        tree.lineage(*node).nth(depth).is_none() && tree.nodes[*node].missing().is_none()
+        tree.lineage(*node).nth(depth).is_none() && tree.nodes[*node].stand_in.is_none()
     };
     let shown: Vec<(&Tree, NodeId)> = plan.nodes().filter(is_shown).collect();
     FIGURES.into_iter().try_for_each(|(name, help, table, needs_load)| {

@@ -127,7 +127,7 @@ impl Memory {
             self.indexed = Arc::downgrade(plan);
             self.by_name.clear();
             for (index, tree) in plan.trees.iter().enumerate() {
-                let present = tree.nodes.iter().enumerate().filter(|(_, node)| node.missing().is_none());
+                let present = tree.nodes.iter().enumerate().filter(|(_, node)| node.stand_in.is_none());
                 self.by_name.extend(present.map(|(id, node)| (node.name().into(), (index, id))));
             }
         }

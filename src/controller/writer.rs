@@ -139,7 +139,7 @@ impl Writer {
             Request::SubClusterStatus(planned, status) => {
                 let current = current(sub_clusters, &planned, &status)?;
                 self.send("status", &planned.metadata, async move {
-                    let written = answer(requests::put_status(&client, &*current, *status)).await?;
+                    let written = put_status(&client, &*current, *status).await?;
                     events.transitions(&*current, &written);
                     Ok(AnyUpdate::SubCluster(Update::Applied(Arc::new(written))))
                 });
@@ -227,15 +227,25 @@ fn current<K: Kind>(cache: &Cache<K>, planned: &K, status: &K::Status) -> Option
     (is_planned && current.status() != Some(status)).then(|| Arc::clone(current))
 }
 
+/// A write that changes nothing has had fields pruned. To count it as done would repeat it without a pause.
+async fn put_status<K: Kind>(client: &Client, object: &K, status: K::Status) -> Result<K, RequestError> {
+    let written = answer(requests::put_status(client, object, status)).await?;
+    if written.meta().resource_version == object.meta().resource_version {
+        let cause = "the API server drops some fields of the status; apply this version's CRDs";
+        return Err(RequestError::answered(422, cause.to_owned()));
+    }
+    Ok(written)
+}
+
 async fn put_queue_status(
     client: &Client,
     queue: &Queue,
     status: QueueStatus,
 ) -> Result<Queue, RequestError> {
     let fallback = status::too_large(queue, &status, Clock::live(Timestamp::now()));
-    match answer(requests::put_status(client, queue, status)).await {
+    match put_status(client, queue, status).await {
         Err(error) if error.is_too_large() && queue.status.as_ref() != Some(&fallback) => {
-            answer(requests::put_status(client, queue, fallback)).await
+            put_status(client, queue, fallback).await
         }
         outcome => outcome,
     }

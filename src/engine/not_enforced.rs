@@ -6,8 +6,8 @@ use std::time::Duration;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{DetachedQueue, Finding, NodeId, Plan, Snapshot, Tree, UnenforcedSubtree};
-use crate::api::{Queue, Reason};
+use super::{DetachedQueue, Finding, NodeId, Plan, ROOT, Snapshot, Tree, UnenforcedSubtree};
+use crate::api::{Kind, Queue, Reason};
 
 /// A shorter interruption is part of an ordinary change.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -16,6 +16,7 @@ pub fn warn(plan: &mut Plan, snapshot: &Snapshot) {
     if snapshot.is_proposal {
         return;
     }
+    warn_of_duplicates(plan);
     let mut by_root = HashMap::<String, Vec<&mut DetachedQueue>>::default();
     for detached in &mut plan.detached {
         if let Some(root) = detached.object.status.as_ref().and_then(|status| status.root.clone()) {
@@ -26,6 +27,27 @@ pub fn warn(plan: &mut Plan, snapshot: &Snapshot) {
         let detached = by_root.remove(tree.name()).unwrap_or_default();
         let next = Warner { tree, detached, now: snapshot.now }.warn(snapshot);
         plan.recheck_at = plan.recheck_at.into_iter().chain(next).min();
+    }
+}
+
+/// A duplicate writes nothing, which matters where the SubCluster that counts in its place does not either.
+fn warn_of_duplicates(plan: &mut Plan) {
+    for duplicate in plan.detached_sub_clusters.iter().filter(|it| it.object.spec.is_enforcing()) {
+        let Some(tree) = plan.trees.iter_mut().find(|tree| tree.name() == duplicate.object.spec.root) else {
+            continue;
+        };
+        let mut twins = duplicate.overlaps.iter().filter_map(|name| tree.sub_cluster(name));
+        if duplicate.finding.reason == Reason::Duplicate
+            && !twins.any(|it| tree.sub_clusters[it].object.spec.is_enforcing())
+        {
+            tree.nodes[ROOT].report(Reason::NotEnforced, || {
+                format!(
+                    "SubCluster {:?} does not enforce it. {}",
+                    duplicate.object.name(),
+                    duplicate.finding.message
+                )
+            });
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 //! So its siblings' figures stay as they were, the rest of the tree is still enforced, and restoring the parent changes
 //! nothing. Its claim comes from its own parent's `status.subtrees`, which only enforced trees have.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,8 +12,8 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::tree::Forest;
-use super::{Node, NodeId, Plan, ROOT, Snapshot, Tree};
-use crate::api::{Kind, Queue, QueueKueue, QueueSpec, Reason, Settings, Shares, Subtree};
+use super::{DetachedQueue, Node, NodeId, Plan, ROOT, Snapshot, Tree};
+use crate::api::{Kind, Queue, QueueKueue, QueueSpec, Reason, Settings, Shares, Subtree, stored_time};
 use crate::units::{Percent, Share};
 
 /// The garbage collector deletes auto-created children with their owner, so nothing is left to show that it should
@@ -21,41 +22,60 @@ const TIME_TO_RESTORE: Duration = Duration::from_secs(600);
 /// `status.subtrees` lists no more than this, so that the status fits in etcd.
 const MAX_RECORDED_BYTES: usize = 256 << 10;
 
+#[derive(Default)]
+pub struct Placeholders {
+    pub list: Vec<Placeholder>,
+    /// See [`Tree::missing_parents`].
+    pub records: BTreeMap<String, Vec<Subtree>>,
+    pub next_expiry: Option<Timestamp>,
+}
+
 pub struct Placeholder {
     pub parent: NodeId,
     pub object: Arc<Queue>,
     pub missing: Missing,
-    /// `None` while Queues wait for the missing one.
-    pub expires_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Missing {
-    pub since: Timestamp,
-    has_auto_children: bool,
+    has_auto_descendants: bool,
 }
 
 /// For each of the forest's trees.
-pub fn find(snapshot: &Snapshot, forest: &Forest, displaced: &BTreeSet<String>) -> Vec<Vec<Placeholder>> {
+pub fn find(snapshot: &Snapshot, forest: &Forest, displaced: &BTreeSet<String>) -> Vec<Placeholders> {
     let enforcing = snapshot.sub_clusters.iter().filter(|object| object.spec.is_enforcing());
     let enforced_roots: HashSet<&str> = enforcing.map(|object| object.spec.root.as_str()).collect();
     if enforced_roots.is_empty() {
-        return forest.trees.iter().map(|_| Vec::new()).collect();
+        return forest.trees.iter().map(|_| Placeholders::default()).collect();
     }
     let readable = snapshot.queues.iter().filter(|queue| queue.spec.unreadable.is_none());
-    let detached = forest.detached.iter().map(|detached| &detached.object);
-    let awaited = detached.filter_map(|queue| match queue.spec.unreadable {
-        Some(_) => Some(queue.name()),
-        None => queue.spec.parent.as_deref(),
-    });
-    let finder = Finder {
+    let mut finder = Finder {
         snapshot,
         present: readable.map(|queue| queue.name()).collect(),
-        awaited: awaited.collect(),
+        awaited_names: HashSet::default(),
+        awaited_paths: HashSet::default(),
         displaced,
     };
+    for DetachedQueue { object, finding, .. } in &forest.detached {
+        let name = if object.spec.unreadable.is_some() {
+            Some(object.name())
+        } else {
+            object.spec.parent.as_deref()
+        };
+        finder.awaited_names.extend(name);
+        let root = object.status.as_ref().and_then(|status| status.root.as_deref());
+        if let Some((root, path)) =
+            root.zip(object.stored_path()).filter(|_| finding.reason == Reason::ParentNotFound)
+        {
+            finder.awaited_paths.extend(path.match_indices('.').map(|(end, _)| (root, &path[..end])));
+        }
+    }
     let in_tree = |nodes: &Vec<Node>| {
-        if enforced_roots.contains(nodes[ROOT].name()) { finder.in_tree(nodes) } else { Vec::new() }
+        if enforced_roots.contains(nodes[ROOT].name()) {
+            finder.in_tree(nodes)
+        } else {
+            Placeholders::default()
+        }
     };
     forest.trees.iter().map(in_tree).collect()
 }
@@ -63,51 +83,67 @@ pub fn find(snapshot: &Snapshot, forest: &Forest, displaced: &BTreeSet<String>) 
 struct Finder<'a> {
     snapshot: &'a Snapshot,
     present: HashSet<&'a str>,
-    /// The names that detached Queues wait for.
-    awaited: HashSet<&'a str>,
+    /// The parents that detached Queues name.
+    awaited_names: HashSet<&'a str>,
+    /// With their roots, the paths above those at which detached Queues last were.
+    awaited_paths: HashSet<(&'a str, &'a str)>,
     displaced: &'a BTreeSet<String>,
 }
 
 impl Finder<'_> {
-    fn in_tree(&self, nodes: &[Node]) -> Vec<Placeholder> {
-        let mut placeholders = Vec::new();
+    fn in_tree(&self, nodes: &[Node]) -> Placeholders {
+        let mut found = Placeholders::default();
+        let kueue_names =
+            LazyCell::new(|| nodes.iter().map(|node| node.object.kueue_name()).collect::<HashSet<_>>());
         for (parent, node) in nodes.iter().enumerate() {
             let records = node.object.status.iter().flat_map(|status| &status.subtrees);
-            let missing = records.filter(|record| !self.present.contains(record.name.as_str()));
-            placeholders.extend(missing.filter_map(|record| self.placeholder(parent, record)));
-        }
-        if !placeholders.is_empty() {
-            // A Queue that has the missing one's path, or its name in Kueue, is the same queue under a new name.
-            let kueue_names: HashSet<&str> = nodes.iter().map(|node| node.object.kueue_name()).collect();
-            placeholders.retain(|Placeholder { parent, object, .. }| {
-                nodes[*parent].child(object.queue_name(), nodes).is_none()
+            for record in records.filter(|record| !self.present.contains(record.name.as_str())) {
+                let Ok(spec) = serde_json::from_str(&record.claim) else { continue };
+                let object = Queue::new(&record.name, spec);
+                // A Queue that has the missing one's path, or its name in Kueue, is the same queue under a new name.
+                if node.child(object.queue_name(), nodes).is_none()
                     && !kueue_names.contains(object.kueue_name())
-            });
+                {
+                    self.add(&mut found, nodes, parent, record, object);
+                }
+            }
         }
-        placeholders
+        found
     }
 
-    fn placeholder(&self, parent: NodeId, record: &Subtree) -> Option<Placeholder> {
-        let mut spec: QueueSpec = serde_json::from_str(&record.claim).ok()?;
+    fn add(
+        &self,
+        found: &mut Placeholders,
+        nodes: &[Node],
+        parent: NodeId,
+        record: &Subtree,
+        mut object: Queue,
+    ) {
         let since = record.missing_since.as_ref().map_or(self.snapshot.now, |time| time.0);
-        let missing = Missing { since, has_auto_children: spec.auto_create.take().is_some() };
-        let is_displaced = self.displaced.contains(&record.name);
-        let mut expires_at = None;
-        if !self.awaited.contains(record.name.as_str()) {
-            let expiry = since.checked_add(TIME_TO_RESTORE).ok()?;
+        let missing = Missing { has_auto_descendants: object.spec.auto_create.take().is_some() };
+        let path = format!("{}.{}", nodes[parent].path, object.queue_name());
+        let is_awaited = self.awaited_names.contains(record.name.as_str())
+            || self.awaited_paths.contains(&(nodes[ROOT].name(), path.as_str()));
+        if !is_awaited {
+            let expiry = since.checked_add(TIME_TO_RESTORE).unwrap_or(since);
             // A review shows where a deletion ends.
             let is_proposed = self.snapshot.is_proposal && record.missing_since.is_none();
-            if !missing.has_auto_children || is_displaced || is_proposed || expiry <= self.snapshot.now {
-                return None;
+            if !missing.has_auto_descendants || is_proposed || expiry <= self.snapshot.now {
+                return;
             }
-            expires_at = Some(expiry);
+            found.next_expiry = found.next_expiry.into_iter().chain([expiry]).min();
         }
-        if is_displaced {
-            spec.settings.shares =
+        let records = found.records.entry(nodes[parent].name().to_owned()).or_default();
+        records.push(Subtree { missing_since: Some(stored_time(since)), ..record.clone() });
+        if self.displaced.contains(&record.name) {
+            if !is_awaited {
+                return;
+            }
+            object.spec.settings.shares =
                 Shares { capacity: Some(Share::Percent(Percent::ZERO)), ..Shares::default() };
-            spec.settings.partitions.clear();
+            object.spec.settings.partitions.clear();
         }
-        Some(Placeholder { parent, object: Arc::new(Queue::new(&record.name, spec)), missing, expires_at })
+        found.list.push(Placeholder { parent, object: Arc::new(object), missing });
     }
 }
 
@@ -130,9 +166,10 @@ impl Tree {
         if !self.sub_clusters.iter().any(|sub_cluster| sub_cluster.object.spec.is_enforcing()) {
             return Vec::new();
         }
-        let children = self.nodes[self.nodes[parent].children.clone()].iter();
-        let records =
-            children.filter(|child| child.auto.is_none() && !child.is_leaf()).map(|it| self.record(it));
+        let is_recorded = |node: &Node| node.auto.is_none() && node.stand_in.is_none() && !node.is_leaf();
+        let present = self.nodes[parent].children.clone().filter(|&child| is_recorded(&self.nodes[child]));
+        let missing = self.missing_parents.get(self.nodes[parent].name()).into_iter().flatten().cloned();
+        let records = missing.chain(present.map(|child| self.record(child)));
         let mut bytes = 0;
         let fitting = records.take_while(|record| {
             bytes += record.name.len() + record.claim.len();
@@ -141,12 +178,15 @@ impl Tree {
         fitting.collect()
     }
 
-    fn record(&self, node: &Node) -> Subtree {
+    fn record(&self, id: NodeId) -> Subtree {
+        let node = &self.nodes[id];
         let own = node.settings();
         let kueue_name = own.kueue.as_ref().and_then(|kueue| kueue.name.clone());
-        let has_auto_children = node.auto_create().is_some()
-            || node.missing().is_some_and(|missing| missing.has_auto_children)
-            || self.nodes[node.children.clone()].iter().any(|child| child.auto.is_some());
+        let has_auto_descendants = self.depth_first(id).map(|below| &self.nodes[below]).any(|below| {
+            below.auto.is_some()
+                || below.auto_create().is_some()
+                || below.missing().is_some_and(|it| it.has_auto_descendants)
+        });
         let claim = QueueSpec {
             queue_name: Some(node.queue_name().to_owned()),
             settings: Settings {
@@ -158,13 +198,13 @@ impl Tree {
                     .map(|name| Box::new(QueueKueue { name: Some(name), ..QueueKueue::default() })),
                 ..Settings::default()
             },
-            auto_create: has_auto_children.then(Box::default),
+            auto_create: has_auto_descendants.then(Box::default),
             ..QueueSpec::default()
         };
         Subtree {
             name: node.name().to_owned(),
             claim: serde_json::to_string(&claim).unwrap_or_default(),
-            missing_since: node.missing().map(|missing| crate::api::stored_time(missing.since)),
+            missing_since: None,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{Finding, Node, Partition, TreeSubCluster};
-use crate::api::{Kind, Queue, SubCluster, SubClusterChoice, closest_spelling};
+use crate::api::{Kind, Queue, SubCluster, SubClusterChoice, Subtree, closest_spelling};
 use crate::units::Resources;
 
 #[derive(Debug, Default)]
@@ -64,6 +64,9 @@ pub struct Tree {
     pub partitions: Vec<Partition>,
     /// Parents whose families must not be enforced now, each with the cause.
     pub held: BTreeMap<NodeId, String>,
+    /// By their parent's name, the records of the parents that may yet be restored. A record outlasts its placeholder
+    /// while siblings claim its percentage, as that may be one step of a commit.
+    pub(super) missing_parents: BTreeMap<String, Vec<Subtree>>,
     /// When the next idle on-demand child, or placeholder, expires.
     pub next_expiry: Option<Timestamp>,
 }
@@ -156,7 +159,7 @@ impl Plan {
 
     /// The attached queue with this object name or path. The error is a message for the user.
     pub fn locate(&self, queue: &str) -> Result<(&Tree, NodeId), String> {
-        let present = || self.nodes().filter(|(tree, node)| tree.nodes[*node].missing().is_none());
+        let present = || self.nodes().filter(|(tree, node)| tree.nodes[*node].stand_in.is_none());
         if let Some(found) = present().find(|(tree, node)| tree.nodes[*node].name() == queue) {
             return Ok(found);
         }
@@ -170,7 +173,7 @@ impl Plan {
     /// The error says that the path is ambiguous, or that a Queue with this name or path is detached.
     pub fn locate_by_path(&self, queue: &str) -> Result<Option<(&Tree, NodeId)>, String> {
         let by_path = self.trees.iter().filter_map(|tree| Some((tree, tree.find(queue)?)));
-        let by_path: Vec<_> = by_path.filter(|(tree, node)| tree.nodes[*node].missing().is_none()).collect();
+        let by_path: Vec<_> = by_path.filter(|(tree, node)| tree.nodes[*node].stand_in.is_none()).collect();
         let is_asked = |other: &&DetachedQueue| {
             other.object.name() == queue || other.object.stored_path() == Some(queue)
         };

@@ -225,7 +225,7 @@ impl View<'_> {
         let mut gravest = node.findings.first().map(|finding| finding.reason);
         notes.extend((node.state == State::Stopped).then(|| "stopped".to_owned()));
         notes.extend(node.auto.is_some().then(|| "auto".to_owned()));
-        notes.extend(node.missing().map(|_| "deleted, share kept".to_owned()));
+        notes.extend(node.stand_in.map(|_| "deleted, share kept".to_owned()));
         if entry.is_folded {
             let below = || self.tree.depth_first(entry.id).skip(1).map(|id| &self.tree.nodes[id]);
             notes.push(format!("{} below", count(below().count(), "queue")));

@@ -249,3 +249,23 @@ fn an_outage_of_the_controllers_own_server_makes_no_sub_cluster_unreachable() {
         cluster.await_status(&queue_path(name), CPU, "15");
     }
 }
+
+#[test]
+fn crds_that_prune_a_status_field_cause_no_loop_and_are_named() {
+    let cluster = Cluster::lease();
+    let field = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/summary";
+    let patch = json!([{"op": "remove", "path": field}]).to_string();
+    cluster.kubectl(&["patch", "crd", "queues.apportion.dev", "--type=json", "-p", &patch], "").ok();
+    cluster.apply(&queue("root", ""));
+    eventually("the field is pruned", || {
+        cluster.patch(&format!("{}/status", queue_path("root")), &json!({"status": {"summary": "probe"}}));
+        equal(&cluster.queue("root")["status"]["summary"], &Value::Null)
+    });
+    Controller::start(&cluster).await_rest();
+
+    let controller = Controller::start(&cluster);
+    let errors = || controller.metric("apportion_api_errors_total{verb=\"status\"");
+    eventually("it backs off", || equal(errors() >= Some(6.0), true));
+    assert!(controller.metric("apportion_pass_duration_seconds_count") < Some(4.0));
+    assert!(controller.log().contains("apply this version's CRDs"));
+}

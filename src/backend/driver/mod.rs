@@ -208,16 +208,15 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
             self.handle(Event::Edited { at });
         }
         self.retry.review(&diff, Instant::now());
-        let failure = self.retry.failure();
-        let retry_at = failure.map(|failure| failure.retry_at);
-        let report =
-            Report::new(view, latest.is_stale, &diff, failure.map(|failure| failure.message.as_str()));
+        let retry_at = self.retry.failure().map(|failure| failure.retry_at);
+        let report = Report::new(view, latest.is_stale, &diff, &self.retry);
         let may_write = report.may_write;
         self.publish(report);
 
         if diff.changes.is_empty() {
             // What follows a wait is a further step, and no drift.
-            self.in_sync_with = diff.remarks.waiting.is_empty().then_some(diff.managed);
+            let is_in_sync = diff.remarks.waiting.is_empty() && !diff.remarks.stops_everything();
+            self.in_sync_with = is_in_sync.then_some(diff.managed);
         }
         let action = self.handle(match (may_write && self.was_leading, diff.changes.is_empty()) {
             (false, _) => Event::Forbidden,

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+use super::retry::RetryState;
 use crate::api::EnforcementState::{self, Held, InSync, Observing, Progressing, Refused, Unreachable};
 use crate::api::{PAUSED_KEY, PendingChanges, abridge};
 use crate::engine::{ROOT, SubClusterView, UnenforcedSubtree};
@@ -22,13 +23,13 @@ pub struct Report {
 }
 
 impl Report {
-    /// `failure` is the error that stands against these changes.
-    pub(super) fn new(view: SubClusterView<'_>, is_stale: bool, diff: &Diff, failure: Option<&str>) -> Self {
+    pub(super) fn new(view: SubClusterView<'_>, is_stale: bool, diff: &Diff, retry: &RetryState) -> Self {
+        let failure = retry.failure().map(|failure| failure.message.as_str());
         let remarks = &diff.remarks;
         let has_changes = !diff.changes.is_empty();
         let hindrance = hindrance(view, is_stale, diff);
         let may_write = hindrance.is_none();
-        let stops_the_tree = has_changes && (!may_write || failure.is_some()) || remarks.stops_everything();
+        let stops_the_tree = has_changes && !may_write || remarks.stops_everything();
         let (state, message) = hindrance.unwrap_or_else(|| progress(view, diff, failure));
 
         let mut report = Self::without_diff(view, state, &message);
@@ -37,6 +38,11 @@ impl Report {
             report.unenforced.clear();
         }
         if view.object().spec.is_enforcing() {
+            if let Some(error) = retry.last_error() {
+                let whole_tree = error.paths.is_empty().then_some(&view.tree.nodes[ROOT].path);
+                let paths = error.paths.iter().chain(whole_tree);
+                report.unenforced.extend(paths.map(|path| subtree(path, error.message.clone())));
+            }
             let held = view.tree.held.iter().map(|(&node, cause)| {
                 subtree(
                     &view.tree.nodes[node].path,

@@ -25,6 +25,8 @@ pub struct RetryState {
     written: VecDeque<Changes>,
     drift: Option<Drift>,
     failure: Option<Failure>,
+    /// It outlasts `failure`, until a write succeeds or nothing differs.
+    last_error: Option<ApplyError>,
 }
 
 /// The last drift that was reverted, until it has stayed away for the longest back-off.
@@ -47,6 +49,10 @@ impl RetryState {
         self.failure.as_ref()
     }
 
+    pub fn last_error(&self) -> Option<&ApplyError> {
+        self.last_error.as_ref()
+    }
+
     /// A write that keeps failing slowly gets at most half of the scheduler's time.
     pub fn failed(&mut self, error: ApplyError, changes: Changes, took: Duration, now: Instant) {
         let in_a_row = self.failure.as_ref().map_or(1, |last| last.in_a_row.saturating_add(1));
@@ -57,6 +63,7 @@ impl RetryState {
             Backoff { limit: AFTER_INTERRUPTION.limit.max(took), ..AFTER_INTERRUPTION }
         };
         let retry_at = now + backoff.after(in_a_row);
+        self.last_error = Some(error.clone());
         self.failure = Some(Failure {
             message: error.message,
             retry_at,
@@ -76,14 +83,10 @@ impl RetryState {
         self.written.push_front(written);
         if self.written.contains(&remaining) {
             let message = "The scheduler accepted the change, but reading back shows no effect.".to_owned();
-            self.failed(
-                ApplyError { kind: ApplyErrorKind::Rejected, message },
-                remaining,
-                Duration::ZERO,
-                now,
-            );
+            self.failed(ApplyError::new(ApplyErrorKind::Rejected, message), remaining, Duration::ZERO, now);
         } else {
             self.failure = None;
+            self.last_error = None;
         }
     }
 
@@ -94,6 +97,7 @@ impl RetryState {
         if changes.is_empty() {
             self.written.clear();
             self.failure = None;
+            self.last_error = None;
             self.drift.take_if(|drift| now > drift.corrected_at + AFTER_REJECTION.limit);
         }
         self.failure
@@ -107,6 +111,7 @@ impl RetryState {
                 "Something else keeps changing what apportion reverts: {}. Stop that, or set mode: Observe.",
                 abridge(&diff.changes)
             );
+            self.last_error = Some(ApplyError::new(ApplyErrorKind::Rejected, message.clone()));
             let in_a_row = drift.corrections - CORRECTIONS + 1;
             let retry_at = now + AFTER_REJECTION.after(in_a_row);
             self.failure = Some(Failure { message, retry_at, rejected: Some(changes), in_a_row });

@@ -32,6 +32,7 @@ struct Scheduler {
     is_down: bool,
     is_own_server_down: bool,
     has_bug: bool,
+    is_blocked: bool,
     /// Whether each look finds other load.
     is_busy: bool,
     fault: Option<Fault>,
@@ -61,7 +62,7 @@ impl Enforcer<()> for Fake {
     type State = Scheduler;
     type Rollout = usize;
 
-    async fn read(&mut self, (): &()) -> anyhow::Result<Scheduler> {
+    async fn read(&mut self, (): &()) -> Result<Scheduler, PollError> {
         Ok(self.0.lock().unwrap().clone())
     }
 
@@ -73,6 +74,11 @@ impl Enforcer<()> for Fake {
 
     fn diff(state: &Scheduler, view: SubClusterView<'_>) -> (Diff, usize) {
         assert!(!state.has_bug, "an injected bug");
+        if state.is_blocked {
+            let mut remarks = Remarks::default();
+            remarks.conflict(true, "blocked".to_owned());
+            return (Diff::new(Vec::new(), 0, remarks), 0);
+        }
         let queues = view.tree.nodes.len();
         let wanted = if state.is_stepwise { queues.min(state.value + 1) } else { queues };
         let change = (state.value != wanted)
@@ -90,7 +96,7 @@ impl Enforcer<()> for Fake {
             scheduler.value = wanted;
             return Ok(());
         };
-        fault(&mut scheduler.value, wanted).map_err(|kind| ApplyError { kind, message: "no way".to_owned() })
+        fault(&mut scheduler.value, wanted).map_err(|kind| ApplyError::new(kind, "no way".to_owned()))
     }
 }
 
@@ -506,6 +512,32 @@ async fn a_driver_that_dies_says_so_is_counted_and_restarts() {
     bench.run(20).await;
     assert_eq!((bench.writes(), bench.state()), (1, EnforcementState::InSync));
     assert!(bench.has_metric(r#"backend_writes_total{sub_cluster="east"} 1"#));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_first_write_after_a_blocker_is_no_drift() {
+    let mut bench = Bench::start().await;
+    bench.scheduler().is_blocked = true;
+    bench.add_queue();
+    bench.run(30).await;
+    bench.scheduler().is_blocked = false;
+    bench.run(11).await;
+    assert_eq!(bench.events, [false]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tree_stays_unenforced_while_each_new_plan_is_rejected_in_turn() {
+    let mut bench = Bench::start().await;
+    bench.scheduler().fault = Some(|_, _| Err(ApplyErrorKind::Rejected));
+    bench.add_queue();
+    bench.run(5).await;
+    let unenforced = bench.report.as_ref().unwrap().unenforced.clone();
+    assert_eq!(unenforced.len(), 1);
+    for _ in 0..20 {
+        bench.shift_plan();
+        bench.run(3).await;
+        assert_eq!(bench.report.as_ref().unwrap().unenforced, unenforced);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{anyhow, bail};
+use anyhow::anyhow;
 use kube::core::ApiResource;
 use kube::{Api, ResourceExt};
 use serde::de::DeserializeOwned;
@@ -15,7 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::Connection;
 use super::request::{RequestError, version};
 use super::watch::{Update, follow};
-use crate::backend::supervisor;
+use crate::backend::{PollError, supervisor};
 use crate::formats::kubernetes::{Action, Items, Live, Owned, Wire, Write, key};
 
 /// The longest wait for a list, or for a change to show.
@@ -25,6 +25,7 @@ pub struct Mirror<T> {
     resource: ApiResource,
     /// What to do if the cluster does not serve this kind.
     if_missing: &'static str,
+    outage: fn(anyhow::Error) -> PollError,
     contents: watch::Receiver<Contents<T>>,
     _task: AbortOnDropHandle<()>,
 }
@@ -104,19 +105,25 @@ impl<T: Send + Sync + 'static> Mirror<T> {
             supervisor::keep_running("watch", &metrics, || follow(api.clone(), convert, deliver), forget)
                 .await;
         });
-        Self { resource, if_missing, contents, _task: AbortOnDropHandle::new(task) }
+        Self {
+            resource,
+            if_missing,
+            outage: connection.outage(),
+            contents,
+            _task: AbortOnDropHandle::new(task),
+        }
     }
 
-    pub async fn items(&self) -> anyhow::Result<Items<T>> {
+    pub async fn items(&self) -> Result<Items<T>, PollError> {
         self.when(|_| true).await
     }
 
-    pub async fn when(&self, holds: impl Fn(&Items<T>) -> bool) -> anyhow::Result<Items<T>> {
+    pub async fn when(&self, holds: impl Fn(&Items<T>) -> bool) -> Result<Items<T>, PollError> {
         self.wait(|items, _| holds(items)).await
     }
 
     /// A failure that may pass is waited out.
-    async fn wait(&self, holds: impl Fn(&Items<T>, Option<u128>) -> bool) -> anyhow::Result<Items<T>> {
+    async fn wait(&self, holds: impl Fn(&Items<T>, Option<u128>) -> bool) -> Result<Items<T>, PollError> {
         let mut receiver = self.contents.clone();
         let is_over = |contents: &Contents<T>| match &contents.items {
             Some(items) => holds(items, contents.version),
@@ -131,14 +138,18 @@ impl<T: Send + Sync + 'static> Mirror<T> {
         }
         let ApiResource { plural, api_version, .. } = &self.resource;
         let Some(error) = self.contents.borrow().failure.clone() else {
-            bail!("the watch on {plural} has not caught up in {} seconds", PATIENCE.as_secs());
+            return Err(
+                anyhow!("the watch on {plural} has not caught up in {} seconds", PATIENCE.as_secs()).into()
+            );
         };
         Err(match error.code {
-            Some(404) => anyhow!("the cluster does not serve {plural} in {api_version}: {}", self.if_missing),
-            Some(403) => {
-                anyhow!("{error}. The chart's values rbac.nodes and rbac.kueue grant what is needed")
+            Some(404) => {
+                anyhow!("the cluster does not serve {plural} in {api_version}: {}", self.if_missing).into()
             }
-            _ => anyhow!("cannot watch {plural}: {error}"),
+            Some(403) => {
+                anyhow!("{error}. The chart's values rbac.nodes and rbac.kueue grant what is needed").into()
+            }
+            _ => (self.outage)(anyhow!("cannot watch {plural}: {error}")),
         })
     }
 }
@@ -148,7 +159,7 @@ where
     T::Status: Send + Sync,
 {
     /// Returns once a write shows, so that the next comparison does not repeat it.
-    pub async fn read_back(&self, write: &Write<T::Kind>, version: Option<u128>) -> anyhow::Result<()> {
+    pub async fn read_back(&self, write: &Write<T::Kind>, version: Option<u128>) -> Result<(), PollError> {
         let shows = |items: &Items<Live<T>>, seen: Option<u128>| match &write.action {
             Action::Delete { uid } => {
                 items.get(&write.key).is_none_or(|live| live.is_deleting || live.uid != *uid)

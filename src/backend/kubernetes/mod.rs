@@ -29,6 +29,13 @@ pub struct Connection {
     kubeconfig: Option<Vec<u8>>,
 }
 
+impl Connection {
+    /// What a failure that may pass means. An outage of the controller's own server is none of a sub-cluster.
+    fn outage(&self) -> fn(anyhow::Error) -> PollError {
+        if self.kubeconfig.is_some() { PollError::Unreachable } else { PollError::Postponed }
+    }
+}
+
 pub struct NodeSource {
     spec: KubernetesBackend,
     context: Context,
@@ -65,15 +72,14 @@ impl NodeSource {
             }
         };
         // A watch on a dead connection is as quiet as one on a settled cluster.
-        if let Err(error) = request::answer(connection.client.apiserver_version()).await {
-            let cause = anyhow!("cannot reach the API server: {error}");
-            return Err(if self.secret.is_some() {
-                PollError::Unreachable(cause)
-            } else {
-                PollError::Postponed(cause)
-            });
+        let failure = request::answer(connection.client.apiserver_version()).await.err();
+        if failure.as_ref().is_none_or(|error| error.code.is_some()) {
+            self.connection = Some(Arc::clone(&connection));
         }
-        Ok(Arc::clone(self.connection.insert(connection)))
+        match failure {
+            Some(error) => Err(connection.outage()(anyhow!("cannot reach the API server: {error}"))),
+            None => Ok(connection),
+        }
     }
 }
 

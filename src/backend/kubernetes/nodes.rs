@@ -10,6 +10,7 @@ use smol_str::SmolStr;
 
 use super::{Connection, Mirror};
 use crate::api::{DEFAULT_PARTITION, KubernetesBackend, Selector, SubClusterSpec};
+use crate::backend::PollError;
 use crate::engine::Capacity;
 use crate::formats::kubernetes::conditions::{Condition, is_true};
 use crate::formats::kubernetes::quantities::{Quantities, amounts};
@@ -136,7 +137,7 @@ impl Nodes {
         Self { rules, mirror }
     }
 
-    pub async fn census(&self) -> anyhow::Result<Census> {
+    pub async fn census(&self) -> Result<Census, PollError> {
         Ok(self.rules.census(self.mirror.items().await?))
     }
 }

@@ -10,7 +10,6 @@ use crate::formats::kubernetes::{Action, ObjectKind, Write, split_key};
 
 pub const FIELD_MANAGER: &str = "apportion";
 const TIMEOUT: Duration = Duration::from_secs(10);
-const NO_ANSWER: &str = "no answer within 10 seconds";
 
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{cause}")]
@@ -18,11 +17,16 @@ pub struct RequestError {
     /// The HTTP status, if the server answered.
     pub code: Option<u16>,
     pub cause: String,
+    pub has_timed_out: bool,
 }
 
 impl RequestError {
     pub fn unanswered(cause: String) -> Self {
-        Self { code: None, cause }
+        Self { code: None, cause, has_timed_out: false }
+    }
+
+    pub fn answered(code: u16, cause: String) -> Self {
+        Self { code: Some(code), cause, has_timed_out: false }
     }
 
     /// Whether the server would refuse the object again. A missing right is a 403 too, but that is fixed without any
@@ -34,7 +38,7 @@ impl RequestError {
 
     /// A webhook can make one object's request fail with a 500, or hang, so neither of those does.
     pub fn concerns_every_request(&self) -> bool {
-        self.code.map_or(self.cause != NO_ANSWER, |code| matches!(code, 401 | 429 | 502 | 503))
+        self.code.map_or(!self.has_timed_out, |code| matches!(code, 401 | 429 | 502 | 503))
     }
 
     /// etcd's own refusal, and that of its client, come as a 500.
@@ -49,7 +53,7 @@ impl From<&kube::Error> for RequestError {
     /// The server's words, or else the deepest cause, as the outer ones say little.
     fn from(error: &kube::Error) -> Self {
         match error {
-            kube::Error::Api(status) => Self { code: Some(status.code), cause: status.message.clone() },
+            kube::Error::Api(status) => Self::answered(status.code, status.message.clone()),
             other => Self::unanswered(
                 anyhow::Chain::new(other).next_back().map(ToString::to_string).unwrap_or_default(),
             ),
@@ -60,7 +64,11 @@ impl From<&kube::Error> for RequestError {
 pub async fn answer<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T, RequestError> {
     match tokio::time::timeout(TIMEOUT, request).await {
         Ok(outcome) => outcome.map_err(|error| RequestError::from(&error)),
-        Err(_) => Err(RequestError::unanswered(NO_ANSWER.to_owned())),
+        Err(_) => Err(RequestError {
+            code: None,
+            cause: format!("no answer within {} seconds", TIMEOUT.as_secs()),
+            has_timed_out: true,
+        }),
     }
 }
 
@@ -109,8 +117,7 @@ mod tests {
 
     #[test]
     fn a_missing_right_or_an_outage_is_no_fault_of_the_object() {
-        let is_invalid =
-            |code, cause: &str| RequestError { code: Some(code), cause: cause.to_owned() }.is_invalid();
+        let is_invalid = |code, cause: &str| RequestError::answered(code, cause.to_owned()).is_invalid();
         assert!(is_invalid(422, "spec: Invalid value"));
         assert!(is_invalid(403, r#"admission webhook "vclusterqueue.kb.io" denied the request: spec"#));
         assert!(is_invalid(403, "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no"));

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::kubernetes::request::{self, RequestError};
 use super::kubernetes::{Connection, Mirror};
-use super::{ApplyError, ApplyErrorKind, Leadership};
+use super::{ApplyError, ApplyErrorKind, Leadership, PollError};
 use crate::api::Load;
 use crate::engine::{Namespace, SubClusterView};
 use crate::formats::Diff;
@@ -33,7 +33,7 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
     type State = Arc<State>;
     type Rollout = Rollout;
 
-    async fn read(&mut self, connection: &Arc<Connection>) -> anyhow::Result<Arc<State>> {
+    async fn read(&mut self, connection: &Arc<Connection>) -> Result<Arc<State>, PollError> {
         let mirrors = Mirrors::of(&mut self.mirrors, connection);
         Ok(Arc::new(State {
             cluster_queues: mirrors.cluster_queues.items().await?,
@@ -65,6 +65,8 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
         let mirrors = Mirrors::of(&mut self.mirrors, connection);
         self.refusals.retain(|name, _| rollout.skipped.contains(name));
         let mut has_progressed = false;
+        // `None` once anything but a LocalQueue has failed.
+        let mut paths = Some(Vec::new());
         let mut failure: Option<RequestError> = None;
         for wave in rollout.waves() {
             if failure.is_some() && wave.writes.iter().any(|write| write.kind != Kind::LocalQueue) {
@@ -74,6 +76,7 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                 && let Err(error) = mirrors.await_kueue(&rollout.owner).await
             {
                 failure = Some(error);
+                paths = None;
                 break;
             }
             for (write, outcome) in mirrors.send_wave(&wave.writes, leadership).await {
@@ -81,6 +84,10 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                     has_progressed = true;
                     continue;
                 };
+                paths = paths.zip(rollout.served_path(write)).map(|(mut paths, path)| {
+                    paths.push(path.to_owned());
+                    paths
+                });
                 if write.kind == Kind::ClusterQueue
                     && error.is_invalid()
                     && let Some(refusal) = rollout.refusal(&write.key, &error.cause)
@@ -101,7 +108,7 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
             (false, true) => ApplyErrorKind::Rejected,
             (false, false) => ApplyErrorKind::Transient,
         };
-        Err(ApplyError { kind, message: error.cause })
+        Err(ApplyError { kind, message: error.cause, paths: paths.unwrap_or_default() })
     }
 }
 

@@ -72,7 +72,7 @@ impl super::Enforcer<Connection> for Enforcer {
     type State = Arc<ClusterState>;
     type Rollout = Option<Mutation>;
 
-    async fn read(&mut self, connection: &Connection) -> anyhow::Result<Arc<ClusterState>> {
+    async fn read(&mut self, connection: &Connection) -> Result<Arc<ClusterState>, PollError> {
         Ok(Arc::clone(&connection.cluster))
     }
 
@@ -91,14 +91,14 @@ impl super::Enforcer<Connection> for Enforcer {
         leadership: &Leadership,
     ) -> Result<(), ApplyError> {
         let Some(request) = rollout.as_ref().map(Mutation::request) else { return Ok(()) };
-        leadership.check().map_err(|message| ApplyError { kind: ApplyErrorKind::Transient, message })?;
+        leadership.check().map_err(|message| ApplyError::new(ApplyErrorKind::Transient, message))?;
         connection.client.put("scheduler-conf", request).await.map_err(|error| {
             let kind = match error {
                 HttpError::Refused(_) => ApplyErrorKind::Rejected,
                 // New credentials fix this without any change to the request.
                 HttpError::Denied(_) | HttpError::Failed(_) => ApplyErrorKind::Transient,
             };
-            ApplyError { kind, message: format!("YARN did not take the change: {error}") }
+            ApplyError::new(kind, format!("YARN did not take the change: {error}"))
         })
     }
 }

@@ -14,7 +14,7 @@ use super::tree::Forest;
 use super::{Capacity, DetachedSubCluster, Finding, Reading, Snapshot};
 use crate::api::{DEFAULT_PARTITION, Kind, Load, PartitionSpec, Reason, SubCluster, closest_spelling};
 use crate::units::{Bound, MAX_AMOUNT, Resources};
-use overlap::Overlap;
+use overlap::{NodeOwners, Overlap};
 
 #[derive(Debug)]
 pub struct TreeSubCluster {
@@ -178,6 +178,8 @@ pub struct Joined {
     pub detached: Vec<DetachedSubCluster>,
     /// When two SubClusters that had one ResourceManager can be told apart.
     pub recheck_at: Option<Timestamp>,
+    /// For each tree.
+    node_owners: Vec<NodeOwners>,
 }
 
 pub(super) fn join(snapshot: &Snapshot, forest: &Forest) -> Joined {
@@ -186,6 +188,7 @@ pub(super) fn join(snapshot: &Snapshot, forest: &Forest) -> Joined {
         by_tree: roots.iter().map(|_| Vec::new()).collect(),
         detached: Vec::new(),
         recheck_at: None,
+        node_owners: roots.iter().map(|_| NodeOwners::default()).collect(),
     };
     let mut oldest_first: Vec<_> = snapshot.sub_clusters.iter().collect();
     oldest_first.sort_by_key(|object| object.seniority());
@@ -214,7 +217,7 @@ impl Joined {
         let tree = find_root(object, roots).map_err(detach)?;
         let mut newcomer = TreeSubCluster::new(object, snapshot);
         let Overlap { older, rest, finding, recheck_at } =
-            overlap::find(&newcomer, &self.by_tree, tree, snapshot.now);
+            overlap::find(&newcomer, &self.by_tree, tree, &mut self.node_owners[tree], snapshot.now);
         self.recheck_at = self.recheck_at.into_iter().chain(recheck_at).min();
         let rest = match rest {
             Ok(rest) => rest,

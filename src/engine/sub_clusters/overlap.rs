@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use smol_str::SmolStr;
 
@@ -32,11 +32,32 @@ pub struct Rest {
     pub load: Option<Vec<Load>>,
 }
 
+/// The oldest of a tree's SubClusters that has each Node, so that a younger one is not compared with each of them.
+#[derive(Default)]
+pub struct NodeOwners {
+    by_uid: HashMap<SmolStr, usize>,
+    /// How many of the tree's SubClusters it has taken in.
+    known: usize,
+}
+
+impl NodeOwners {
+    fn catch_up(&mut self, same_tree: &[TreeSubCluster]) {
+        for (position, older) in same_tree.iter().enumerate().skip(self.known).filter(|(_, it)| !it.is_lost())
+        {
+            for uid in nodes(older).into_iter().flat_map(BTreeMap::keys) {
+                self.by_uid.entry(uid.clone()).or_insert(position);
+            }
+        }
+        self.known = same_tree.len();
+    }
+}
+
 /// `by_tree` has the older SubClusters, and `tree` is the younger one's position in it.
 pub fn find(
     younger: &TreeSubCluster,
     by_tree: &[Vec<TreeSubCluster>],
     tree: usize,
+    owners: &mut NodeOwners,
     now: Timestamp,
 ) -> Overlap {
     let capacity = younger.reading.as_ref().map(|reading| reading.capacity.clone());
@@ -48,12 +69,12 @@ pub fn find(
     };
     match younger.object.spec.backend() {
         Some(BackendSpec::Yarn(spec)) => {
-            for older in by_tree.iter().flatten() {
+            for older in by_tree.iter().flatten().filter(|older| !older.is_lost()) {
                 overlap.compare_resource_managers(younger, spec, older, now);
             }
         }
         Some(BackendSpec::Kubernetes(_)) if !younger.is_lost() => {
-            overlap.compare_nodes(younger, &by_tree[tree])
+            overlap.compare_nodes(younger, &by_tree[tree], owners)
         }
         Some(BackendSpec::Kubernetes(_)) | None => {}
     }
@@ -123,23 +144,26 @@ impl Overlap {
         }
     }
 
-    fn compare_nodes(&mut self, younger: &TreeSubCluster, same_tree: &[TreeSubCluster]) {
-        let mut shared = HashSet::<&SmolStr>::default();
+    fn compare_nodes(
+        &mut self,
+        younger: &TreeSubCluster,
+        same_tree: &[TreeSubCluster],
+        owners: &mut NodeOwners,
+    ) {
+        owners.catch_up(same_tree);
+        let own_uids = nodes(younger).into_iter().flat_map(BTreeMap::keys);
+        let shared: HashSet<&SmolStr> = own_uids.filter(|uid| owners.by_uid.contains_key(*uid)).collect();
+        let sharers: HashSet<usize> =
+            shared.iter().filter_map(|uid| owners.by_uid.get(*uid).copied()).collect();
         let mut counted_load = HashSet::<&str>::default();
         let mut is_known = true;
-        for older in same_tree.iter().filter(|older| !older.is_lost()) {
-            let does_overlap = match (nodes(younger), nodes(older)) {
-                (Some(own), Some(others)) => {
-                    let both: Vec<&SmolStr> = own.keys().filter(|uid| others.contains_key(*uid)).collect();
-                    shared.extend(&both);
-                    !both.is_empty()
-                }
-                _ if was_overlapping(younger, older) => {
-                    is_known = false;
-                    true
-                }
-                _ => false,
-            };
+        let mut is_covered = false;
+        for (position, older) in same_tree.iter().enumerate().filter(|(_, older)| !older.is_lost()) {
+            let is_unread = nodes(younger).is_none() || nodes(older).is_none();
+            let is_recalled = was_overlapping(younger, older) && (is_unread || covers(older, younger));
+            let does_overlap = is_recalled || sharers.contains(&position);
+            is_known &= !(is_recalled && is_unread);
+            is_covered |= does_overlap && covers(older, younger);
             if does_overlap {
                 self.older.push(older.name().to_owned());
                 counted_load.extend(older.load().iter().map(|load| load.queue.as_str()));
@@ -149,7 +173,7 @@ impl Overlap {
 
         let own_nodes = nodes(younger).filter(|_| is_known);
         let has_own = match own_nodes {
-            Some(nodes) => nodes.len() > shared.len() || declares_capacity(younger),
+            Some(nodes) => !is_covered && nodes.len() > shared.len() || declares_capacity(younger),
             None => younger.object.status.as_ref().is_some_and(|status| !status.partitions.is_empty()),
         };
         let finding = |effect: &str| Finding {
@@ -171,6 +195,27 @@ impl Overlap {
             load: (younger.contact == Contact::Current).then(|| load.cloned().collect()),
         });
     }
+}
+
+/// Whether, on one cluster, the older selects every Node that the younger does. The two see a change of Nodes at
+/// different polls, which must not make the younger count for a while.
+fn covers(older: &TreeSubCluster, younger: &TreeSubCluster) -> bool {
+    let (Some(wide), Some(narrow)) = (&older.object.spec.kubernetes, &younger.object.spec.kubernetes) else {
+        return false;
+    };
+    let [of_wide, of_narrow] = [wide, narrow].map(|spec| spec.node_selector.clone().unwrap_or_default());
+    of_wide.match_labels.iter().all(|(key, value)| of_narrow.match_labels.get(key) == Some(value))
+        && of_wide
+            .match_expressions
+            .iter()
+            .all(|requirement| of_narrow.match_expressions.contains(requirement))
+        && (wide.include_control_plane || !narrow.include_control_plane)
+        && older.object.spec.pool.nodes.node_labels.is_empty()
+        && (wide.kubeconfig_secret_ref == narrow.kubeconfig_secret_ref || shares_a_node(older, younger))
+}
+
+fn shares_a_node(a: &TreeSubCluster, b: &TreeSubCluster) -> bool {
+    nodes(a).zip(nodes(b)).is_some_and(|(a, b)| a.keys().any(|uid| b.contains_key(uid)))
 }
 
 fn declares_capacity(sub_cluster: &TreeSubCluster) -> bool {

@@ -74,7 +74,7 @@ impl<'a> TreeBuilder<'a> {
         let first_auto = nodes.len() + placeholders.len();
         let mut builder =
             Self { nodes, entries, first_auto, stored, declared_names, limit, added: HashMap::default() };
-        for Placeholder { parent, object, missing, .. } in placeholders {
+        for Placeholder { parent, object, missing } in placeholders {
             let mut node = Node::new(Arc::clone(&object), object.queue_name(), Some(parent), &builder.nodes);
             node.stand_in = Some(StandIn::ForMissing(missing));
             let name = auto_name::object_name(builder.nodes[parent].name(), object.queue_name());
@@ -203,9 +203,7 @@ impl<'a> TreeBuilder<'a> {
             }),
             NoChild::MaxQueues => {
                 let most = node.auto_create().map_or(0, AutoCreate::max_queues);
-                node.report(Reason::NoRoomForTemplate, || {
-                    lost(&format!("It has reached autoCreate.maxQueues ({most}). Raise the limit."))
-                });
+                node.report(Reason::NoRoomForTemplate, || lost(&reached_max_queues(most)));
             }
             NoChild::MaxDepth => {
                 node.report(Reason::NoRoomForTemplate, || lost("Raise autoCreate.maxDepth."))
@@ -290,9 +288,11 @@ impl<'a> TreeBuilder<'a> {
         if let Some(limit) =
             node.auto_create().map(AutoCreate::max_queues).filter(|&limit| entry.created >= limit)
         {
-            node.report(Reason::NoRoomForTemplate, || {
-                format!("It has reached autoCreate.maxQueues ({limit}), so no more children are made. Raise the limit.")
-            });
+            node.report(Reason::NoRoomForTemplate, || reached_max_queues(limit));
         }
     }
+}
+
+fn reached_max_queues(limit: usize) -> String {
+    format!("It has reached autoCreate.maxQueues ({limit}), so no more children are made. Raise the limit.")
 }

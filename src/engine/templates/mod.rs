@@ -9,7 +9,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::auto_name::{StoredChild, StoredChildren};
-use super::placeholders::Placeholder;
+use super::placeholders::Placeholders;
 use super::size::QueueLimits;
 use super::tree::Forest;
 use super::{DetachedQueue, Finding, Node, Plan, ROOT, Snapshot, Tree, TreeSubCluster};
@@ -43,10 +43,10 @@ impl<'a> Expander<'a> {
     pub fn expand(
         &self,
         mut nodes: Vec<Node>,
-        placeholders: Vec<Placeholder>,
+        placeholders: Placeholders,
         sub_clusters: Vec<TreeSubCluster>,
     ) -> Tree {
-        let mut next_expiry = placeholders.iter().filter_map(|placeholder| placeholder.expires_at).min();
+        let Placeholders { list: placeholders, records: missing_parents, mut next_expiry } = placeholders;
         if self.declared_names.is_some() || !placeholders.is_empty() {
             let no_names = HashSet::default();
             let declared_names = self.declared_names.as_ref().unwrap_or(&no_names);
@@ -58,7 +58,14 @@ impl<'a> Expander<'a> {
             builder.report_refused_children(self.snapshot);
             nodes = builder.finish();
         }
-        Tree { nodes, sub_clusters, partitions: Vec::new(), held: BTreeMap::new(), next_expiry }
+        Tree {
+            nodes,
+            sub_clusters,
+            partitions: Vec::new(),
+            held: BTreeMap::new(),
+            missing_parents,
+            next_expiry,
+        }
     }
 }
 

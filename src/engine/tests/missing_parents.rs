@@ -123,11 +123,44 @@ fn a_child_that_is_stuck_on_a_finalizer_has_no_figures_and_is_made_again_when_it
         fixture.snapshot.queues.iter().find(|queue| queue.name() == name).unwrap().status.clone().unwrap();
     assert_eq!((status.partitions.len(), status.conditions[0].reason.as_str()), (0, "Terminating"));
     let plan = fixture.plan();
-    assert!(
-        plan.obsolete.is_empty()
-            && plan.trees[0].held.is_empty()
-            && !plan.node("root.people.ann").is_to_be_created()
-    );
+    assert!(plan.obsolete.is_empty() && plan.trees[0].held.is_empty());
+    assert!(plan.locate("root.people.ann").unwrap_err().contains("finalizers"));
+    assert!(!plan.trees[0].nodes.iter().any(|node| node.is_to_be_created()));
     assert_eq!(plan.guaranteed("root.people.bob"), "cpu=5");
     assert!(fixture.without(&name).plan().node("root.people.ann").is_to_be_created());
+}
+
+#[test]
+fn a_passing_oversubscription_loses_no_deleted_parents_share() {
+    for children in ["autoCreate: {names: [ann]}", ""] {
+        let fixture = Fixture::bare()
+            .sub_cluster("main", &enforced(100))
+            .child("a", "capacity: 30%")
+            .child("b", "capacity: 30%");
+        let fixture = fixture.child("people", &format!("capacity: 40%, {children}"));
+        let fixture = if children.is_empty() { fixture.child("people.ann", "") } else { fixture };
+        let deleted = fixture.settle().without("people").collect_garbage().settle();
+        let moved = deleted.child("a", "capacity: 40%").settle().child("b", "capacity: 20%").settle();
+        assert_eq!(moved.held(), ["root.people"]);
+        let plan = moved.plan();
+        let tree = &plan.trees[0];
+        assert_eq!(tree.total_guarantee(tree.find("root.people").unwrap()).to_string(), "cpu=40");
+    }
+}
+
+#[test]
+fn two_deleted_levels_hold_only_the_upper_ones_subtree() {
+    for lower in ["autoCreate: {names: [etl]}", ""] {
+        let fixture = Fixture::bare()
+            .sub_cluster("main", &enforced(40))
+            .child("other", "")
+            .child("org", "")
+            .child("org.team", lower);
+        let fixture = if lower.is_empty() { fixture.child("org.team.etl", "") } else { fixture };
+        let deleted = fixture.settle().without("org").without("org.team").collect_garbage().settle();
+        assert_eq!(
+            (deleted.held(), deleted.plan().guaranteed("other")),
+            (vec!["root.org".to_owned()], "cpu=20".to_owned())
+        );
+    }
 }

@@ -97,7 +97,8 @@ fn a_resource_manager_counts_once_whatever_its_address() {
 
 #[test]
 fn a_node_counts_once() {
-    let fixture = Fixture::bare().sub_cluster("older", KUBERNETES).sub_cluster("a-younger", KUBERNETES);
+    let older = "kubernetes: {nodeSelector: {matchLabels: {zone: east}}}";
+    let fixture = Fixture::bare().sub_cluster("older", older).sub_cluster("a-younger", KUBERNETES);
     for (nodes, total, reasons) in [
         (&["a", "b"][..], "cpu=20", vec![Reason::Duplicate]),
         (&["b", "c"], "cpu=30", vec![Reason::Duplicate]),
@@ -109,6 +110,25 @@ fn a_node_counts_once() {
             assert_eq!((plan.guaranteed("root").as_str(), &plan.reasons("a-younger")), (total, &reasons));
         }
     }
+}
+
+#[test]
+fn a_duplicate_that_sees_a_new_node_first_stays_out() {
+    let fixture = Fixture::bare().sub_cluster("older", KUBERNETES).sub_cluster("younger", KUBERNETES);
+    let fixture = fixture.nodes("older", &["a"]).nodes("younger", &["a"]).settle();
+    for nodes in [&["a", "b"][..], &["b"]] {
+        assert_eq!(fixture.clone().nodes("younger", nodes).plan().trees[0].sub_clusters.len(), 1);
+    }
+}
+
+#[test]
+fn a_duplicate_that_should_enforce_is_told_on_the_root_and_takes_over_from_a_lost_twin() {
+    let fixture = Fixture::bare().sub_cluster("older", &format!("{}, lostAfter: 1h", yarn("old")));
+    let fixture = fixture.sub_cluster("younger", &format!("{}, mode: Enforce", yarn("new")));
+    let fixture = fixture.started_at("older", 5).started_at("younger", 5).settle();
+    assert_eq!(fixture.plan().reasons("root"), [Reason::NotEnforced]);
+    let plan = fixture.silence("older").after(3600).plan();
+    assert_eq!((plan.guaranteed("root").as_str(), plan.reasons("younger")), ("cpu=40", vec![]));
 }
 
 #[test]

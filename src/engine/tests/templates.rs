@@ -258,13 +258,13 @@ fn an_owner_says_why_its_children_are_not_created_and_still_does_after_a_restart
     let mut fixture = Fixture::with("cpu: 10").child("people", "autoCreate: {names: [ann, bob]}");
     let name = fixture.plan().node("root.people.bob").name().to_owned();
     fixture.snapshot.refused_children.insert(name, "not on Fridays".to_owned());
-    assert_eq!(fixture.plan().reasons("people"), [Reason::ChildRefused]);
+    assert_eq!(fixture.plan().reasons("people"), [ChildRefused]);
     assert!(fixture.plan().message("people").contains("2 are missing: not on Fridays"));
 
     let plan = fixture.plan();
     let stored = crate::status::settled_queues(&plan).filter(|queue| queue.metadata.uid.is_some());
     fixture.snapshot.queues = stored.map(std::sync::Arc::new).collect();
     fixture.snapshot.refused_children.clear();
-    assert_eq!(fixture.plan().reasons("people"), [Reason::ChildRefused]);
+    assert_eq!(fixture.plan().reasons("people"), [ChildRefused]);
     assert_eq!(fixture.settle().plan().reasons("people"), []);
 }

@@ -29,7 +29,7 @@ impl Fixture {
         self
     }
 
-    fn silence(mut self, name: &str) -> Self {
+    pub(super) fn silence(mut self, name: &str) -> Self {
         let failure = Failure { since: self.snapshot.now, cause: "connection refused".to_owned() };
         self.snapshot.observations.entry(name.to_owned()).or_default().failure = Some(failure);
         self

@@ -32,6 +32,8 @@ pub struct Rollout {
     root: String,
     /// Of the tree's Cohorts, by name.
     depths: HashMap<String, usize>,
+    /// By the key of a LocalQueue that is to be made, the path of its leaf.
+    served_paths: HashMap<String, String>,
 }
 
 #[derive(Debug, Default)]
@@ -69,6 +71,13 @@ impl Rollout {
         let depths =
             parents.map(|node| (names::quota_object(node).to_owned(), node.path.matches('.').count()));
         let root = scope.root().to_owned();
+        let leaves = scope.view.tree.nodes.iter().filter(|node| node.is_leaf() && !local_queues.is_empty());
+        let paths: HashMap<&str, &String> =
+            leaves.map(|node| (names::quota_object(node), &node.path)).collect();
+        let served_path = |change: &ObjectChange<LocalQueue>| {
+            Some((change.key.clone(), (*paths.get(change.desired.as_ref()?.cluster_queue.as_str())?).clone()))
+        };
+        let served_paths = local_queues.iter().filter_map(served_path).collect();
         Self {
             owner,
             skipped,
@@ -77,6 +86,7 @@ impl Rollout {
             local_queues,
             unclamped,
             root,
+            served_paths,
             depths: depths.collect(),
         }
     }
@@ -95,6 +105,11 @@ impl Rollout {
             // What the budget grants depends on what is skipped, so it cannot decide that.
             Some(Refusal::new(change, self.unclamped.get(name).unwrap_or(desired), words))
         })
+    }
+
+    /// For a write that gives a leaf a LocalQueue, that leaf's path.
+    pub fn served_path(&self, write: &Write<Kind>) -> Option<&str> {
+        self.served_paths.get(&write.key).filter(|_| write.kind == Kind::LocalQueue).map(String::as_str)
     }
 
     pub fn waves(&self) -> Vec<Wave> {

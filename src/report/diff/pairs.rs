@@ -58,7 +58,7 @@ pub fn pair<'a>(base: &'a Plan, new: &'a Plan) -> Vec<Pair<'a>> {
 }
 
 fn sides(plan: &Plan) -> impl Iterator<Item = Side<'_>> {
-    let present = plan.nodes().filter(|(tree, id)| tree.nodes[*id].missing().is_none());
+    let present = plan.nodes().filter(|(tree, id)| tree.nodes[*id].stand_in.is_none());
     let attached = present.map(|(tree, id)| Side { object: &tree.nodes[id].object, place: Some((tree, id)) });
     attached.chain(plan.detached.iter().map(|detached| Side { object: &detached.object, place: None }))
 }
