@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::support::{Cluster, condition, documents, equal, eventually, free_port, run, tool};
 
 pub const KUEUE: &str = "/apis/kueue.x-k8s.io/v1beta2";
-const KUEUE_GROUP: &str = "kueue.x-k8s.io";
+pub const KUEUE_GROUP: &str = "kueue.x-k8s.io";
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 /// Dropping it is `kill -9`. The end of its log is printed if the test fails.
