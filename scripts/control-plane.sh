@@ -20,6 +20,9 @@ etcd_pid=
 apiserver_pid=
 manager_pid=
 
+# These trade memory and durability for a third of the servers' CPU time. The benchmark keeps the usual values.
+export GOGC=${GOGC:-300} ETCD_UNSAFE_NO_FSYNC=${ETCD_UNSAFE_NO_FSYNC:-true}
+
 # end PID...: an empty one is skipped.
 end() {
   for pid in "$@"; do

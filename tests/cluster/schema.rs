@@ -54,21 +54,35 @@ fn corpus() -> Vec<Case> {
     cases
 }
 
-/// kubectl turns the YAML into JSON, and the server judges that.
-fn ask_the_server(cluster: &Cluster, manifest: &str) -> Result<(), String> {
-    let outcome = cluster.kubectl(&["create", "--dry-run=server", "--validate=strict", "-f", "-"], manifest);
-    if outcome.code == 0 { Ok(()) } else { Err(outcome.stderr) }
+/// kubectl turns the YAML into JSON, and the server judges that. Returns each case's refusal, if it has one.
+fn ask_the_server(cluster: &Cluster, cases: &[Case]) -> Vec<Result<(), String>> {
+    let folder = cluster.dir().join("corpus");
+    std::fs::create_dir(&folder).unwrap();
+    let file = |index: usize| format!("case-{index:04}.yaml");
+    for (index, case) in cases.iter().enumerate() {
+        std::fs::write(folder.join(file(index)), &case.manifest).unwrap();
+    }
+    let arguments = ["create", "--dry-run=server", "--validate=strict", "-f", folder.to_str().unwrap()];
+    let outcome = cluster.kubectl(&arguments, "");
+
+    // Each refusal is a line that names its file.
+    let verdict = |index: usize| {
+        let refusal = outcome.stderr.lines().find(|line| line.contains(&file(index)));
+        refusal.map_or(Ok(()), |line| Err(line.to_owned()))
+    };
+    let verdicts: Vec<_> = (0..cases.len()).map(verdict).collect();
+    let accepted = verdicts.iter().filter(|verdict| verdict.is_ok()).count();
+    assert_eq!(outcome.stdout.lines().count(), accepted, "{outcome:?}");
+    verdicts
 }
 
 #[test]
 fn the_schemas_hold_and_plan_agrees_with_them() {
-    let cluster = Cluster::lease();
+    let cases = corpus();
+    let verdicts = ask_the_server(&Cluster::lease(), &cases);
     let mut disagreements = Vec::new();
-    for case in corpus() {
-        let (server, plan) = (
-            ask_the_server(&cluster, &case.manifest),
-            apportion(&["plan", "-f", "-", "-o", "json"], &case.manifest),
-        );
+    for (case, server) in cases.iter().zip(verdicts) {
+        let plan = apportion(&["plan", "-f", "-", "-o", "json"], &case.manifest);
         // The snippet below a message repeats the input, so only the messages count.
         let messages: String = plan.stderr.lines().filter(|line| line.starts_with("error")).collect();
         let is_right = match &server {

@@ -161,6 +161,15 @@ impl Cluster {
         serde_json::from_value(list["items"].take()).unwrap_or_else(|_| panic!("{path}: {list}"))
     }
 
+    /// The objects with only their metadata, which is much cheaper for large ones.
+    pub fn list_metadata(&self, path: &str) -> Vec<Value> {
+        let request = self.http.get(format!("{}{path}", self.server)).bearer_auth(&self.token);
+        let request =
+            request.header("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1");
+        let mut list: Value = request.send().unwrap().error_for_status().unwrap().json().unwrap();
+        serde_json::from_value::<Option<_>>(list["items"].take()).unwrap().unwrap_or_default()
+    }
+
     #[track_caller]
     pub fn create(&self, collection: &str, object: &Value) {
         let (code, answer) = self.request(Method::POST, collection, Some(object));

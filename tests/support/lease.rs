@@ -73,7 +73,7 @@ impl Reusable for PooledCluster {
 }
 
 fn rules(cluster: &Cluster) -> Vec<Value> {
-    let objects = RULES.into_iter().flat_map(|collection| cluster.list(collection));
+    let objects = RULES.into_iter().flat_map(|collection| cluster.list_metadata(collection));
     objects.map(|object| json!([object["metadata"]["uid"], object["metadata"]["generation"]])).collect()
 }
 

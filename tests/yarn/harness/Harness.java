@@ -148,6 +148,8 @@ public final class Harness {
     site.set("yarn.node-attribute.fs-store.root-dir", dir.resolve("state/attributes").toUri().toString());
     site.set("yarn.scheduler.configuration.store.class", "fs");
     site.set("yarn.scheduler.configuration.fs.path", dir.resolve("state/queues").toUri().toString());
+    // At the default of 5 ms, an idle scheduler takes a twentieth of a core.
+    site.set("yarn.scheduler.capacity.schedule-asynchronously.scheduling-interval-ms", "50");
     site.set("yarn.scheduler.maximum-allocation-mb", "1048576");
     site.set("yarn.scheduler.maximum-allocation-vcores", "1024");
     return site;
