@@ -1,7 +1,10 @@
 # One command for each job, the same on a laptop and in CI. docs/development.md explains them.
-.PHONY: build test test-kueue demo play image test-install test-page test-yarn lint generate bench
+.PHONY: build build-tests test test-kueue demo play image test-install test-page test-yarn lint generate bench
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
+
+# Tests on real servers mostly wait, so many run at once. Pools bound how many servers they start.
+THREADS := -- --test-threads 32
 
 build:
 	cargo build --locked --release
@@ -17,8 +20,12 @@ play:
 image: build
 	scripts/image.sh $(TARGET)/release/apportion $(TARGET)/apportion.oci.tar
 
+# Every suite in one build, which keeps all cores busy.
+build-tests:
+	cargo test --locked --no-run --lib --bins --test '*'
+
 test:
-	cargo test --locked
+	cargo test --locked $(THREADS)
 
 test-install:
 	scripts/test-install.sh
@@ -26,17 +33,16 @@ test-install:
 test-page:
 	cargo test --locked --test page
 
-# Most of its time is spent waiting, so all its tests run at once, on shared servers.
 test-kueue:
 	scripts/tools.sh kueue
-	cargo test --locked --test kueue -- --test-threads 16
+	cargo test --locked --test kueue $(THREADS)
 
 test-yarn:
-	cargo test --locked --test yarn
+	cargo test --locked --test yarn $(THREADS)
 
+# Clippy includes the compiler's type check.
 lint:
 	cargo fmt --check
-	cargo check --locked
 	cargo clippy --locked --all-targets --test '*' -- --deny warnings
 	"$$(scripts/tools.sh shellcheck)" .ci/run scripts/*.sh
 
@@ -45,4 +51,5 @@ generate:
 
 # PARTS chooses among start, settled, yarn, growth, limits and large.
 bench:
-	APPORTION_JAVA_OPTIONS=-Xmx4g cargo bench --locked --bench peers -- $(PARTS)
+	APPORTION_JAVA_OPTIONS=-Xmx4g GOGC=100 ETCD_UNSAFE_NO_FSYNC=false \
+		cargo bench --locked --bench peers -- $(PARTS)
