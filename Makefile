@@ -40,9 +40,9 @@ test-kueue:
 test-yarn:
 	cargo test --locked --test yarn $(THREADS)
 
-# Clippy includes the compiler's type check.
 lint:
 	cargo fmt --check
+	cargo check --locked
 	cargo clippy --locked --all-targets --test '*' -- --deny warnings
 	"$$(scripts/tools.sh shellcheck)" .ci/run scripts/*.sh
 

@@ -85,3 +85,17 @@ fn a_stand_in_capacity_keeps_the_name_of_the_only_sub_cluster() {
         (&json!("main-default"), &json!("main"))
     );
 }
+
+#[test]
+fn it_prints_nothing_while_a_deleted_parent_is_held() {
+    let claim = json!({"autoCreate": {}}).to_string();
+    let record = json!({"name": "people", "claim": claim, "missingSince": jiff::Timestamp::now()});
+    let stored = queue("root", "") + &format!("status: {}\n", json!({"subtrees": [record]}));
+    let facts = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&facts, stored).unwrap();
+    let cluster =
+        sub_cluster("east", "root: root, capacity: {cpu: 10}, kubernetes: {kueue: {}}, mode: Enforce");
+    let outcome = export(&(tree() + &cluster), &["--facts", facts.path().to_str().unwrap()]);
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (1, ""), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("the queues below root.people are held"), "{}", outcome.stderr);
+}

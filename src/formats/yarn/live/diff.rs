@@ -7,7 +7,7 @@ use super::step::{self, Present};
 use super::{ClusterState, ConfigUnavailable, Mutation};
 use crate::api::EnforcementState::{self, Conflict, Refused, Unsupported};
 use crate::engine::{self, Retirement, SubClusterView};
-use crate::formats::yarn::capacity::{AUTO_CREATE_V2, LEGACY_MODE, Rendered};
+use crate::formats::yarn::capacity::{AUTO_CREATE_V2, Config, LEGACY_MODE, Rendered};
 use crate::formats::{Blocker, Diff, Leftover, Remarks, digest};
 
 fn blocker(state: EnforcementState, message: impl Into<String>) -> Blocker {
@@ -54,7 +54,14 @@ fn try_diff(cluster: &ClusterState, view: SubClusterView<'_>) -> Result<(Diff, O
     let unsupported = unsupported(cluster, &mutation.next, needs_vector_mode).filter(|_| !changes.is_empty());
     remarks.blockers.extend(unsupported.or_else(|| unadopted(view)));
     let may_write = remarks.blockers.is_empty() && !changes.is_empty();
-    Ok((Diff::new(changes, digest(config), remarks), may_write.then_some(mutation)))
+    Ok((Diff::new(changes, managed(cluster, config), remarks), may_write.then_some(mutation)))
+}
+
+/// A request that YARN refused halfway can leave a queue that no key shows, so the running queues count too.
+fn managed(cluster: &ClusterState, config: &Config) -> u64 {
+    let configured = cluster.scheduler.queues.iter().filter(|(_, queue)| !queue.is_dynamic);
+    let paths: Vec<&String> = configured.map(|(path, _)| path).collect();
+    digest(&(config, paths))
 }
 
 fn unsupported(cluster: &ClusterState, next: &Layout, needs_vector_mode: bool) -> Option<Blocker> {
