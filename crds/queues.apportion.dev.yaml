@@ -1691,6 +1691,21 @@ spec:
                 description: In a tree that is enforced, the declared children that are parents. If one is deleted by mistake, this lets its share be kept for it.
                 items:
                   properties:
+                    below:
+                      description: The declared Queues below it that have auto-created descendants, parents first. They are waited for if the child is restored before them.
+                      items:
+                        properties:
+                          claim:
+                            description: The part of its spec that decides its share, as JSON. It is for the controller's own use.
+                            type: string
+                          name:
+                            description: The name of the Queue object.
+                            type: string
+                          parent:
+                            description: The name of its parent's.
+                            type: string
+                        type: object
+                      type: array
                     claim:
                       description: The part of its spec that decides its share, as JSON. It is for the controller's own use.
                       type: string

@@ -61,6 +61,21 @@ pub struct Subtree {
     pub claim: String,
     /// Since when that Queue has been deleted or unreadable.
     pub missing_since: Option<Time>,
+    /// The declared Queues below it that have auto-created descendants, parents first. They are waited for if the
+    /// child is restored before them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub below: Vec<SubtreeMember>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SubtreeMember {
+    /// The name of the Queue object.
+    pub name: String,
+    /// The name of its parent's.
+    pub parent: String,
+    /// The part of its spec that decides its share, as JSON. It is for the controller's own use.
+    pub claim: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

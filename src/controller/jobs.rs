@@ -33,6 +33,13 @@ pub enum Target {
     Delete(usize),
 }
 
+impl Target {
+    /// Whether it creates or deletes an auto-created Queue.
+    pub fn is_child(self) -> bool {
+        matches!(self, Self::Create { .. } | Self::Delete(_))
+    }
+}
+
 pub enum Request {
     QueueStatus(Arc<Queue>, Box<QueueStatus>),
     SubClusterStatus(Arc<SubCluster>, Box<SubClusterStatus>),

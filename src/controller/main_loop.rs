@@ -210,7 +210,7 @@ impl MainLoop {
                 .collect(),
             observations: self.drivers.observations.clone(),
             unenforced: self.drivers.unenforced(),
-            refused_children: self.writer.refused_children().clone(),
+            refused_children: self.writer.refused_children(),
             is_proposal: false,
             now: Timestamp::now(),
         }

@@ -22,19 +22,26 @@ use crate::backend::kubernetes::request::{RequestError, answer};
 use crate::status::{self, Clock};
 
 pub struct Writer {
-    queue: WriteQueue<Target>,
+    statuses: WriteQueue<Target>,
+    /// Creations and deletions pass other admission webhooks than statuses do, so they get places of their own.
+    children: WriteQueue<Target>,
     wanted: Wanted,
     memory: JobMemory,
     /// A change that no pass has seen may have made a deletion wrong.
     may_delete: bool,
-    /// By name, why the API server does not create an auto-created Queue.
-    refused_children: BTreeMap<String, String>,
+    /// By name, why the API server does not create or delete an auto-created Queue.
+    refused_children: BTreeMap<String, Refusal>,
     client: Client,
     leadership: Leadership,
     events: Events,
     metrics: Arc<Metrics>,
     /// Tasks, so that they go on during a pass.
     in_flight: JoinSet<Attempt>,
+}
+
+struct Refusal {
+    key: String,
+    cause: String,
 }
 
 struct Attempt {
@@ -54,7 +61,8 @@ pub enum Finished {
 impl Writer {
     pub fn new(client: Client, leadership: Leadership, events: Events, metrics: Arc<Metrics>) -> Self {
         Self {
-            queue: WriteQueue::new(),
+            statuses: WriteQueue::new(),
+            children: WriteQueue::new(),
             wanted: Wanted::default(),
             memory: JobMemory::default(),
             may_delete: false,
@@ -69,29 +77,32 @@ impl Writer {
 
     /// Writes that wait, back off or are in flight.
     pub fn outstanding(&self) -> usize {
-        self.queue.len()
+        self.statuses.len() + self.children.len()
     }
 
     pub fn is_idle(&self) -> bool {
-        self.queue.is_idle()
+        self.statuses.is_idle() && self.children.is_idle()
     }
 
     pub fn is_writing(&self, metadata: &ObjectMeta) -> bool {
-        metadata.uid.iter().chain(&metadata.name).any(|key| self.queue.is_in_flight(key))
+        let mut keys = metadata.uid.iter().chain(&metadata.name);
+        keys.any(|key| self.statuses.is_in_flight(key) || self.children.is_in_flight(key))
     }
 
-    pub fn refused_children(&self) -> &BTreeMap<String, String> {
-        &self.refused_children
+    pub fn refused_children(&self) -> BTreeMap<String, String> {
+        self.refused_children.iter().map(|(name, refusal)| (name.clone(), refusal.cause.clone())).collect()
     }
 
     /// Returns when a `Reconciling` error becomes `Stalled`.
     pub fn replace(&mut self, wanted: Wanted) -> Option<Timestamp> {
         let jobs = jobs::find(&wanted, &self.memory, Instant::now());
-        self.queue.replace(jobs.list);
+        let (children, statuses) = jobs.list.into_iter().partition(|job| job.target.is_child());
+        self.children.replace(children);
+        self.statuses.replace(statuses);
         self.wanted = wanted;
         self.memory = jobs.memory;
         self.may_delete = true;
-        self.refused_children.retain(|name, _| self.queue.failures(name) > 0);
+        self.refused_children.retain(|_, refusal| self.children.failures(&refusal.key) > 0);
         jobs.next_stall
     }
 
@@ -103,19 +114,27 @@ impl Writer {
     /// Forgets the writes in flight. Their answers could be older than the list that follows a failed watch.
     pub fn abandon(&mut self) {
         self.in_flight = JoinSet::new();
-        self.queue.clear();
+        self.statuses.clear();
+        self.children.clear();
     }
 
     /// Starts as many writes as are allowed now, and returns when to try again.
     pub fn dispatch(&mut self, queues: &Cache<Queue>, sub_clusters: &Cache<SubCluster>) -> Option<Instant> {
         let now = Instant::now();
         while self.leadership.is_valid() {
-            let Some(Job { key, target, .. }) = self.queue.next(now) else { return self.queue.wake_at(now) };
+            let Some(Job { key, target, .. }) = self.statuses.next(now).or_else(|| self.children.next(now))
+            else {
+                return self.statuses.wake_at(now).into_iter().chain(self.children.wake_at(now)).min();
+            };
             if self.start(self.wanted.request(target), queues, sub_clusters).is_none() {
-                self.queue.finished(&key, Outcome::Needless, now);
+                self.queue(target.is_child()).finished(&key, Outcome::Needless, now);
             }
         }
         None
+    }
+
+    fn queue(&mut self, is_child: bool) -> &mut WriteQueue<Target> {
+        if is_child { &mut self.children } else { &mut self.statuses }
     }
 
     /// `None` if the cache shows that it is no longer needed.
@@ -189,11 +208,12 @@ impl Writer {
         // No task is cancelled while it is in the set.
         let Attempt { key, name, verb, result } =
             ended.unwrap_or_else(|bug| std::panic::resume_unwind(bug.into_panic()));
+        let is_child = verb != "status";
         let error = match result {
             Ok(update) => {
                 tracing::debug!(name, verb, "wrote");
                 self.metrics.count_write(verb);
-                self.queue.finished(&key, Outcome::Done, Instant::now());
+                self.queue(is_child).finished(&key, Outcome::Done, Instant::now());
                 return Finished::Wrote(update);
             }
             Err(error) => error,
@@ -201,17 +221,17 @@ impl Writer {
         self.metrics.count_error(verb, error.code);
         let outcome =
             if error.concerns_every_request() { Outcome::ServerUnavailable } else { Outcome::Refused };
-        self.queue.finished(&key, outcome, Instant::now());
-        let failures = self.queue.failures(&key);
+        self.queue(is_child).finished(&key, outcome, Instant::now());
+        let failures = self.queue(is_child).failures(&key);
         let is_race = matches!(error.code, Some(404 | 409));
         if is_race || failures > 0 && !failures.is_power_of_two() {
             tracing::debug!(name, verb, cause = error.cause, "a write failed, and will be tried again");
         } else {
             tracing::warn!(name, verb, cause = error.cause, "a write failed, and will be tried again");
         }
-        let is_refused_child = verb == "create" && !is_race && failures > 1;
-        if is_refused_child && !self.refused_children.contains_key(&name) {
-            self.refused_children.insert(name, error.cause);
+        let is_known = self.refused_children.get(&name).is_some_and(|known| known.cause == error.cause);
+        if is_child && !is_race && failures > 1 && !is_known {
+            self.refused_children.insert(name, Refusal { key, cause: error.cause });
             return Finished::ChildRefused;
         }
         Finished::Failed

@@ -84,7 +84,7 @@ fn plan_with(snapshot: &Snapshot, displaced: &BTreeSet<String>) -> Plan {
         recheck_at: joined.recheck_at,
         now: snapshot.now,
     };
-    templates::sort_unused(&mut plan, &stored_children);
+    templates::sort_unused(&mut plan, &stored_children, snapshot);
     for tree in &mut plan.trees {
         inherit::inherit(tree);
         add_figures(tree);

@@ -3,6 +3,7 @@
 //! So its siblings' figures stay as they were, the rest of the tree is still enforced, and restoring the parent changes
 //! nothing. Its claim comes from its own parent's `status.subtrees`, which only enforced trees have.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,7 +14,9 @@ use jiff::Timestamp;
 
 use super::tree::Forest;
 use super::{DetachedQueue, Node, NodeId, Plan, ROOT, Snapshot, Tree};
-use crate::api::{Kind, Queue, QueueKueue, QueueSpec, Reason, Settings, Shares, Subtree, stored_time};
+use crate::api::{
+    Kind, Queue, QueueKueue, QueueSpec, Reason, Settings, Shares, Subtree, SubtreeMember, stored_time,
+};
 use crate::units::{Percent, Share};
 
 /// The garbage collector deletes auto-created children with their owner, so nothing is left to show that it should
@@ -95,9 +98,11 @@ impl Finder<'_> {
         let mut found = Placeholders::default();
         let kueue_names =
             LazyCell::new(|| nodes.iter().map(|node| node.object.kueue_name()).collect::<HashSet<_>>());
-        for (parent, node) in nodes.iter().enumerate() {
-            let records = node.object.status.iter().flat_map(|status| &status.subtrees);
-            for record in records.filter(|record| !self.present.contains(record.name.as_str())) {
+        for parent in 0..nodes.len() {
+            let node = &nodes[parent];
+            for record in
+                records(nodes, parent).iter().filter(|record| !self.present.contains(record.name.as_str()))
+            {
                 let Ok(spec) = serde_json::from_str(&record.claim) else { continue };
                 let object = Queue::new(&record.name, spec);
                 // A Queue that has the missing one's path, or its name in Kueue, is the same queue under a new name.
@@ -147,6 +152,35 @@ impl Finder<'_> {
     }
 }
 
+/// What is on record of a queue's children. One that has just been restored has no status, so its nearest ancestor
+/// that has one is asked.
+fn records(nodes: &[Node], id: NodeId) -> Cow<'_, [Subtree]> {
+    let mut child = id;
+    let status = loop {
+        match (&nodes[child].object.status, nodes[child].parent.map(|parent| (parent, &nodes[parent]))) {
+            (Some(status), _) => return Cow::Borrowed(&status.subtrees),
+            (None, None) => return Cow::Borrowed(&[]),
+            (None, Some((parent, node))) => match &node.object.status {
+                Some(status) => break status,
+                None => child = parent,
+            },
+        }
+    };
+    let record = status.subtrees.iter().find(|record| record.name == nodes[child].name());
+    let members = record.map_or(&[][..], |record| &record.below);
+    let subtree = |top: &SubtreeMember| {
+        let mut names = HashSet::from_iter([top.name.as_str()]);
+        let below = members.iter().filter(|it| names.contains(it.parent.as_str()) && names.insert(&it.name));
+        Subtree {
+            name: top.name.clone(),
+            claim: top.claim.clone(),
+            missing_since: None,
+            below: below.cloned().collect(),
+        }
+    };
+    members.iter().filter(|member| member.parent == nodes[id].name()).map(subtree).collect()
+}
+
 /// The names of the placeholders whose siblings have claimed their percentages.
 pub fn displaced(plan: &Plan) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
@@ -166,7 +200,6 @@ impl Tree {
         if !self.sub_clusters.iter().any(|sub_cluster| sub_cluster.object.spec.is_enforcing()) {
             return Vec::new();
         }
-        let is_recorded = |node: &Node| node.auto.is_none() && node.stand_in.is_none() && !node.is_leaf();
         let present = self.nodes[parent].children.clone().filter(|&child| is_recorded(&self.nodes[child]));
         let missing = self.missing_parents.get(self.nodes[parent].name()).into_iter().flatten().cloned();
         let records = missing.chain(present.map(|child| self.record(child)));
@@ -175,18 +208,49 @@ impl Tree {
             bytes += record.name.len() + record.claim.len();
             bytes <= MAX_RECORDED_BYTES
         });
-        fitting.collect()
+        let mut records: Vec<Subtree> = fitting.collect();
+        for record in &mut records {
+            bytes +=
+                record.below.iter().map(|it| it.name.len() + it.parent.len() + it.claim.len()).sum::<usize>();
+            if bytes > MAX_RECORDED_BYTES {
+                record.below.clear();
+            }
+        }
+        records
     }
 
     fn record(&self, id: NodeId) -> Subtree {
-        let node = &self.nodes[id];
-        let own = node.settings();
-        let kueue_name = own.kueue.as_ref().and_then(|kueue| kueue.name.clone());
-        let has_auto_descendants = self.depth_first(id).map(|below| &self.nodes[below]).any(|below| {
+        let mut below = Vec::new();
+        let has_record = |&id: &NodeId| is_recorded(&self.nodes[id]) && self.has_auto_descendants(id);
+        let mut parents: Vec<NodeId> = Some(id).filter(has_record).into_iter().collect();
+        while let Some(above) = parents.pop() {
+            let parent = self.nodes[above].name();
+            let member =
+                |name: &str, claim| SubtreeMember { name: name.to_owned(), parent: parent.to_owned(), claim };
+            for missing in self.missing_parents.get(parent).into_iter().flatten() {
+                below.push(member(&missing.name, missing.claim.clone()));
+                below.extend(missing.below.iter().cloned());
+            }
+            for child in self.nodes[above].children.clone().filter(has_record) {
+                below.push(member(self.nodes[child].name(), self.claim(child)));
+                parents.push(child);
+            }
+        }
+        Subtree { name: self.nodes[id].name().to_owned(), claim: self.claim(id), missing_since: None, below }
+    }
+
+    fn has_auto_descendants(&self, id: NodeId) -> bool {
+        self.depth_first(id).map(|below| &self.nodes[below]).any(|below| {
             below.auto.is_some()
                 || below.auto_create().is_some()
                 || below.missing().is_some_and(|it| it.has_auto_descendants)
-        });
+        })
+    }
+
+    fn claim(&self, id: NodeId) -> String {
+        let node = &self.nodes[id];
+        let own = node.settings();
+        let kueue_name = own.kueue.as_ref().and_then(|kueue| kueue.name.clone());
         let claim = QueueSpec {
             queue_name: Some(node.queue_name().to_owned()),
             settings: Settings {
@@ -198,13 +262,13 @@ impl Tree {
                     .map(|name| Box::new(QueueKueue { name: Some(name), ..QueueKueue::default() })),
                 ..Settings::default()
             },
-            auto_create: has_auto_descendants.then(Box::default),
+            auto_create: self.has_auto_descendants(id).then(Box::default),
             ..QueueSpec::default()
         };
-        Subtree {
-            name: node.name().to_owned(),
-            claim: serde_json::to_string(&claim).unwrap_or_default(),
-            missing_since: None,
-        }
+        serde_json::to_string(&claim).unwrap_or_default()
     }
+}
+
+fn is_recorded(node: &Node) -> bool {
+    node.auto.is_none() && node.stand_in.is_none() && !node.is_leaf()
 }

@@ -20,7 +20,7 @@ pub struct Snapshot {
     pub observations: BTreeMap<String, Observation>,
     /// By SubCluster name, what its scheduler does not follow. For one that is absent, the stored warnings stand.
     pub unenforced: BTreeMap<String, Vec<UnenforcedSubtree>>,
-    /// By the name of an auto-created Queue, the words in which the API server refused to create it.
+    /// By the name of an auto-created Queue, the words in which the API server refused to create or delete it.
     pub refused_children: BTreeMap<String, String>,
     /// Whether the specs are a change under review. What the controller met with the present ones then says nothing.
     pub is_proposal: bool,

@@ -261,11 +261,71 @@ fn crds_that_prune_a_status_field_cause_no_loop_and_are_named() {
         cluster.patch(&format!("{}/status", queue_path("root")), &json!({"status": {"summary": "probe"}}));
         equal(&cluster.queue("root")["status"]["summary"], &Value::Null)
     });
-    Controller::start(&cluster).await_rest();
+    let first = Controller::start(&cluster);
+    cluster.await_status(&queue_path("root"), "/path", "root");
+    drop(first);
 
     let controller = Controller::start(&cluster);
     let errors = || controller.metric("apportion_api_errors_total{verb=\"status\"");
     eventually("it backs off", || equal(errors() >= Some(6.0), true));
     assert!(controller.metric("apportion_pass_duration_seconds_count") < Some(4.0));
     assert!(controller.log().contains("apply this version's CRDs"));
+}
+
+#[test]
+fn a_webhook_that_hangs_on_new_children_delays_no_figure_of_their_tree() {
+    let cluster = Cluster::lease();
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    cluster.apply(&format!(
+        "
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {{name: hangs}}
+webhooks:
+  - name: hangs.example.com
+    clientConfig: {{url: 'https://{}'}}
+    rules: [{{apiGroups: [apportion.dev], apiVersions: ['*'], operations: [CREATE], resources: [queues]}}]
+    objectSelector: {{matchLabels: {{apportion.dev/auto-created: 'true'}}}}
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 30
+",
+        silent.local_addr().unwrap()
+    ));
+    let _controller = Controller::start(&cluster);
+    add_bystander(&cluster);
+    let names = numbered(100, |index| format!("n{index},"));
+    cluster.apply(&queue("people", &format!("parent: leaf0, autoCreate: {{names: [{names}]}}")));
+    cluster.await_status(&queue_path("people"), CPU, "1");
+    assert_bystander_follows(&cluster);
+    cluster.await_words(&queue_path("people"), "Degraded", "ChildRefused", "are missing");
+}
+
+#[test]
+fn a_child_that_may_not_be_deleted_has_no_figures_and_names_the_latest_cause() {
+    let cluster = Cluster::lease();
+    let policy = |message: &str| {
+        let policy = POLICY.replace("CREATE", "DELETE").replace("!object.", "!oldObject.");
+        cluster.apply(&policy.replace("not on Fridays", message));
+    };
+    let people = |names: &str| queue("people", &format!("parent: root, autoCreate: {{names: [{names}]}}"));
+    policy("not on Fridays");
+    let _controller = Controller::start(&cluster);
+    cluster.apply(
+        &(queue("root", "") + &sub_cluster("main", "root: root, capacity: {cpu: 100}") + &people("x")),
+    );
+    let name = eventually("the child exists", || children(&cluster).pop().ok_or(String::new()));
+    let child = queue_path(name["metadata"]["name"].as_str().unwrap());
+    cluster.await_status(&child, CPU, "100");
+    eventually("the policy is in force", || {
+        equal(cluster.request(Method::DELETE, &format!("{child}?dryRun=All"), None).0, 403)
+    });
+
+    cluster.apply(&people("z"));
+    cluster.await_words(&child, "Ready", "Terminating", "not on Fridays");
+    assert_eq!(cluster.request(Method::GET, &child, None).1["status"].pointer(CPU), None);
+    policy("nor on Mondays");
+    cluster.await_words(&child, "Ready", "Terminating", "nor on Mondays");
+    cluster.delete("/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/no-children");
+    eventually("it has gone", || equal(cluster.request(Method::GET, &child, None).0, 404));
 }

@@ -1,5 +1,7 @@
 //! Reaching a ResourceManager: HA, TLS, credentials, and replies that are no good.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use crate::gateway::{Answer, Gateway, Request};
@@ -136,11 +138,14 @@ fn a_reply_that_never_ends_is_given_up_in_bounded_memory() {
                     Answer::Forward
                 }
             });
-            eventually("the reply is given up", || {
+            // An unoptimised build takes minutes to parse 128 MiB while the other tests have the cores.
+            within(Duration::from_secs(600), "the reply is given up", || {
                 let resident = world.controller.as_ref().unwrap().resident_mib();
                 assert!(resident < 400, "{resident} MiB");
                 let ready = condition(&world.cluster.sub_cluster("east"), "Ready");
-                equal(ready["reason"] == "Unreachable" && ready["message"].to_string().contains(words), true)
+                let is_given_up =
+                    ready["reason"] == "Unreachable" && ready["message"].to_string().contains(words);
+                is_given_up.then_some(()).ok_or(format!("{words:?} is not in {ready}"))
             });
         }
     });

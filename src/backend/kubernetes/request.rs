@@ -32,13 +32,18 @@ impl RequestError {
     /// Whether the server would refuse the object again. A missing right is a 403 too, but that is fixed without any
     /// change to the object.
     pub fn is_invalid(&self) -> bool {
-        let is_denied = self.cause.contains("denied the request") || self.cause.contains("denied request");
-        self.code == Some(422) || (matches!(self.code, Some(400 | 403)) && is_denied)
+        self.code == Some(422) || self.is_denied()
+    }
+
+    /// An admission webhook or policy may deny a request with any code.
+    fn is_denied(&self) -> bool {
+        self.cause.contains("denied the request") || self.cause.contains("denied request")
     }
 
     /// A webhook can make one object's request fail with a 500, or hang, so neither of those does.
     pub fn concerns_every_request(&self) -> bool {
-        self.code.map_or(!self.has_timed_out, |code| matches!(code, 401 | 429 | 502 | 503))
+        !self.is_denied()
+            && self.code.map_or(!self.has_timed_out, |code| matches!(code, 401 | 429 | 502 | 503))
     }
 
     /// etcd's own refusal, and that of its client, come as a 500.
@@ -123,5 +128,15 @@ mod tests {
         assert!(is_invalid(403, "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no"));
         assert!(!is_invalid(403, r#"User "apportion" cannot patch resource "clusterqueues""#));
         assert!(!is_invalid(500, "failed calling webhook"));
+    }
+
+    #[test]
+    fn a_webhook_may_deny_with_any_code() {
+        for code in [401, 429, 503] {
+            let denied =
+                RequestError::answered(code, r#"admission webhook "w" denied the request"#.to_owned());
+            assert!(denied.is_invalid() && !denied.concerns_every_request());
+            assert!(RequestError::answered(code, "try again later".to_owned()).concerns_every_request());
+        }
     }
 }

@@ -127,7 +127,8 @@ fn retain(capacity: &mut Capacity, kept: &Names) -> BTreeSet<String> {
     partitions.chain(resources).collect()
 }
 
-/// In this order: what is declared, what was counted, what a Queue names, and what there is any of.
+/// In this order: what is declared, what was counted and not 0, what a Queue names, what there is any of, and
+/// what was counted as 0.
 fn names_that_fit(sub_clusters: &[TreeSubCluster], snapshot: &Snapshot) -> Names {
     let capacities = || sub_clusters.iter().flat_map(|sub_cluster| &sub_cluster.capacity);
     let present = Names::of(capacities());
@@ -136,23 +137,28 @@ fn names_that_fit(sub_clusters: &[TreeSubCluster], snapshot: &Snapshot) -> Names
     }
     let specs: Vec<Capacity> = sub_clusters.iter().map(|it| declared(&it.object)).collect();
     let statuses: Vec<Capacity> = sub_clusters.iter().map(|it| recall::capacity(&it.object)).collect();
-    let mut not_zero = Names::default();
-    for (partition, amounts) in capacities().filter(|(_, amounts)| !amounts.is_zero()) {
-        not_zero.partitions.insert(partition.clone());
-        not_zero
-            .resources
-            .extend(amounts.iter().filter(|(_, amount)| *amount > 0).map(|(name, _)| name.clone()));
-    }
     let ranks = [
         Names::of(specs.iter().flatten()),
-        Names::of(statuses.iter().flatten()),
+        not_zero(statuses.iter().flatten()),
         named_by_queues(snapshot),
-        not_zero,
+        not_zero(capacities()),
+        Names::of(statuses.iter().flatten()),
     ];
     Names {
         partitions: first(present.partitions, ranks.iter().map(|names| &names.partitions), MAX_PARTITIONS),
         resources: first(present.resources, ranks.iter().map(|names| &names.resources), MAX_RESOURCES),
     }
+}
+
+fn not_zero<'a>(capacities: impl Iterator<Item = (&'a String, &'a Resources)>) -> Names {
+    let mut names = Names::default();
+    for (partition, amounts) in capacities.filter(|(_, amounts)| !amounts.is_zero()) {
+        names.partitions.insert(partition.clone());
+        names
+            .resources
+            .extend(amounts.iter().filter(|(_, amount)| *amount > 0).map(|(name, _)| name.clone()));
+    }
+    names
 }
 
 /// Where not all fit, those in no rank are left out even if there is room, which then stays free for what matters.

@@ -71,7 +71,7 @@ impl<'a> Expander<'a> {
 
 /// A stored child that is in no tree is obsolete, unless it is being deleted already, only waits for its owner to be
 /// fixed or restored, or has lost its owner while it has load.
-pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>) {
+pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>, snapshot: &Snapshot) {
     if stored.is_empty() {
         return;
     }
@@ -101,6 +101,8 @@ pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>) {
                 .push(DetachedQueue::new(child.object, Finding { reason: Reason::ParentNotFound, message }));
         } else {
             plan.obsolete.push(Arc::clone(child.object));
+            let cause = snapshot.refused_children.get(child.object.name());
+            waiting.extend(cause.map(|cause| DetachedQueue::new(child.object, undeletable(cause))));
         }
     }
     plan.detached.extend(waiting);
@@ -112,6 +114,12 @@ fn terminating(child: &StoredChild<'_>) -> Finding {
         "It is being deleted, and waits for its finalizers ({finalizers}). If its owner still asks for it, it is \
          created again when it has gone."
     );
+    Finding { reason: Reason::Terminating, message }
+}
+
+fn undeletable(cause: &str) -> Finding {
+    let cause = cause.trim_end_matches('.');
+    let message = format!("Nothing asks for it any more, and the API server refuses to delete it: {cause}.");
     Finding { reason: Reason::Terminating, message }
 }
 

@@ -164,3 +164,23 @@ fn two_deleted_levels_hold_only_the_upper_ones_subtree() {
         );
     }
 }
+
+#[test]
+fn a_subtree_that_is_restored_from_the_top_down_stays_held_between_the_steps() {
+    let retirement =
+        |fixture: &Fixture| fixture.plan().view("main").unwrap().retirement("root.org.dept.team.x", true);
+    let fixture = Fixture::bare().sub_cluster("main", &enforced(40)).child("org", "").child("org.dept", "");
+    let fixture =
+        fixture.child("org.dept.ops", "").child("org.dept.team", "autoCreate: {names: [x]}").settle();
+    let deleted =
+        fixture.without("org").without("org.dept").without("org.dept.team").collect_garbage().settle();
+    let one_level = deleted.clone().child("org", "").settle();
+    assert_eq!(one_level.held(), ["root.org.dept"]);
+    for two_levels in [one_level.child("org.dept", ""), deleted.child("org", "").child("org.dept", "")] {
+        assert_eq!(two_levels.held(), ["root.org.dept.team"]);
+        let two_levels = two_levels.settle().after(599).settle();
+        assert_eq!(retirement(&two_levels), Retirement::Hold);
+        assert_eq!(two_levels.plan().guaranteed("org.dept.ops"), "cpu=20");
+        assert_eq!(retirement(&two_levels.after(1).settle()), Retirement::Remove);
+    }
+}

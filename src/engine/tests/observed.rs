@@ -64,6 +64,15 @@ fn surplus_resources_are_left_out_and_what_was_counted_stays() {
 }
 
 #[test]
+fn a_resource_of_which_there_is_none_gives_way_to_a_real_one() {
+    let nodes = format!("cpu=10,memory=1Gi{}", devices("a", 14, 0));
+    let full = Fixture::bare().sub_cluster("east", KUBERNETES).answer("east", &nodes, &[]).settle();
+    let with_gpus = full.answer("east", &format!("{nodes},z.io/gpu=8"), &[]).settle();
+    let total: Resources = with_gpus.plan().guaranteed("root").parse().unwrap();
+    assert_eq!(["cpu", "z.io/gpu"].map(|name| total.get(&name.into())), [10_000, 8]);
+}
+
+#[test]
 fn surplus_labels_are_left_out_and_those_that_a_queue_names_count() {
     let fixture =
         Fixture::bare().sub_cluster("main", &yarn("rm")).child("a", "partitions: {label39: {capacity: 50%}}");
