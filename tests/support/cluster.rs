@@ -76,6 +76,11 @@ impl Cluster {
         for path in [QUEUES, SUB_CLUSTERS] {
             eventually("the CRDs are served", || super::equal(self.request(Method::GET, path, None).0, 200));
         }
+        // This refreshes kubectl's cache, without which it does not know the short names.
+        eventually("kubectl knows both kinds", || {
+            let kinds = self.kubectl(&["api-resources", "--api-group=apportion.dev", "-o", "name"], "");
+            super::equal(kinds.stdout.lines().count(), 2)
+        });
     }
 
     /// A folder for the test's files, which goes with the cluster.

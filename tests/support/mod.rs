@@ -59,9 +59,18 @@ pub fn http_client() -> reqwest::blocking::ClientBuilder {
     reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(120))
 }
 
-/// A loopback port that was free a moment ago.
+/// A free loopback port.
+/// It is below the range from which the system picks ports for connections, and below the control planes' own. The UDP
+/// port of the same number stays bound, which keeps other tests from choosing it.
 pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    let reserve = |port: u16| {
+        let claim = std::net::UdpSocket::bind(("127.0.0.1", port)).ok()?;
+        std::net::TcpListener::bind(("127.0.0.1", port)).ok()?;
+        std::mem::forget(claim);
+        Some(port)
+    };
+    // Browsers refuse some of the ports below these.
+    (7000..10_000).find_map(reserve).unwrap()
 }
 
 /// One Queue as YAML, from its name and the inside of its spec.
