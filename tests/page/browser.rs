@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 
 use k8s_openapi::ByteString;
 use serde_json::{Value, json};
@@ -14,6 +15,10 @@ pub const TAB: &str = "\u{e004}";
 pub const DOWN: &str = "\u{e015}";
 pub const RIGHT: &str = "\u{e014}";
 
+/// The paths of Chromium and its driver. The script runs once, as two installations at a time would fail.
+static PROGRAMS: LazyLock<String> =
+    LazyLock::new(|| run(&mut Command::new(repository("scripts/chromium.sh")), "").ok());
+
 pub struct Browser {
     driver: Child,
     client: reqwest::blocking::Client,
@@ -24,8 +29,7 @@ pub struct Browser {
 
 impl Browser {
     pub fn start() -> Self {
-        let paths = run(&mut Command::new(repository("scripts/chromium.sh")), "").ok();
-        let (chromium, driver) = paths.trim().split_once('\n').unwrap();
+        let (chromium, driver) = PROGRAMS.trim().split_once('\n').unwrap();
         let port = free_port();
         let driver =
             Command::new(driver).arg(format!("--port={port}")).stdout(Stdio::null()).spawn().unwrap();
