@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 
 use super::{Period, SecretRef, Selector, is_default, rules, schema};
+use crate::units::ResourceName;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +23,11 @@ pub struct KubernetesBackend {
     /// If true, control-plane nodes count too. Default: false.
     #[serde(skip_serializing_if = "is_default")]
     pub include_control_plane: bool,
+    /// A node with a taint of one of these keys does not count. It replaces the default list, so [] counts all.
+    /// Default: virtual-kubelet.io/provider, karpenter.sh/disrupted, ToBeDeletedByClusterAutoscaler and
+    /// CriticalAddonsOnly.
+    #[schemars(length(max = 64), inner(length(max = 317), pattern(rules::QUALIFIED_NAME)))]
+    pub exclude_taints: Option<Vec<String>>,
     /// The resources to count besides cpu and memory, such as pods or ephemeral-storage. Default: every
     /// extended resource, such as nvidia.com/gpu.
     #[schemars(length(max = 14), inner(length(max = 317), pattern(rules::QUALIFIED_NAME)))]
@@ -31,16 +38,39 @@ pub struct KubernetesBackend {
     pub kueue: Option<KueueBackend>,
 }
 
+/// The keys of virtual, departing and system nodes.
+const DEFAULT_EXCLUDED_TAINTS: [&str; 4] =
+    ["virtual-kubelet.io/provider", "karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler", "CriticalAddonsOnly"];
+
 impl KubernetesBackend {
+    pub fn excluded_taints(&self) -> Vec<String> {
+        self.exclude_taints.clone().unwrap_or_else(|| DEFAULT_EXCLUDED_TAINTS.map(str::to_owned).into())
+    }
+
     pub fn shrink_after(&self) -> Duration {
         self.shrink_after.map_or(Duration::from_secs(120), |period| period.0)
     }
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct KueueBackend {}
+#[serde(rename_all = "camelCase", default)]
+pub struct KueueBackend {
+    /// What happens while running work is above the quota, as after a node is lost. Under Wait, preemption is
+    /// suspended there, and nothing new is admitted until use fits. Under Reclaim, the next request that may
+    /// preempt makes Kueue evict the whole excess. Default: Wait.
+    pub over_quota: Option<OverQuota>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum OverQuota {
+    #[default]
+    Wait,
+    Reclaim,
+}
 
 /// The nodes of one partition.
+#[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct PartitionNodes {
@@ -50,11 +80,26 @@ pub struct PartitionNodes {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(schema_with = "node_labels")]
     pub node_labels: BTreeMap<String, String>,
-    /// On Kueue, what work must tolerate to use the partition. Default: none in the default partition, and
-    /// apportion.dev/partition=<name>:NoSchedule in a named one.
+    /// On Kueue, what work must tolerate to use the partition; [] opens it to all work. Default: none in the
+    /// default partition, and apportion.dev/partition=<name>:NoSchedule in a named one.
+    #[schemars(length(max = 8))]
+    pub node_taints: Option<Vec<NodeTaint>>,
+    /// On Kubernetes, the only resources that count in this partition, such as nvidia.com/gpu. Its nodes' other
+    /// resources count in the default partition. Default: all.
     #[serde(skip_serializing_if = "is_default")]
-    #[schemars(length(min = 1, max = 8))]
-    pub node_taints: Vec<NodeTaint>,
+    #[schemars(length(min = 1, max = 16), inner(length(max = 317), pattern(rules::QUALIFIED_NAME)))]
+    pub only_resources: Vec<String>,
+    /// On Kueue, the name of the partition's ResourceFlavor. One that exists is used as it is, and never written.
+    /// Default: the one with equal nodeLabels that the tree's ClusterQueues use, or else <sub-cluster>-<partition>.
+    #[schemars(schema_with = "schema::object_name")]
+    pub resource_flavor: Option<String>,
+}
+
+impl PartitionNodes {
+    /// Whether `onlyResources` lets the resource count here.
+    pub fn allows(&self, resource: &ResourceName) -> bool {
+        self.only_resources.is_empty() || self.only_resources.iter().any(|name| name == resource.as_str())
+    }
 }
 
 /// A ResourceFlavor holds eight labels at most.
@@ -95,14 +140,49 @@ pub struct QueueKueue {
     /// Default: queueName in lower case, but default-queue in place of default.
     #[schemars(length(max = 63), extend("x-kubernetes-validations" = [rules::object_name()]))]
     pub local_queue: Option<String>,
-    /// Whether Kueue may evict borrowers to give the queue its guarantee back: Never or Any. Default: the
-    /// parent's, and Never at the root.
+    /// Whether Kueue may evict borrowers to give the queue its guarantee back: Never, LowerPriority or Any.
+    /// Default: the parent's, and Never at the root.
     pub reclaim: Option<Reclaim>,
+    /// The partitions, in the order in which Kueue is to try their flavors. Default: the parent's; at the root,
+    /// an existing ClusterQueue keeps its order.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(length(min = 1, max = 32), inner(length(min = 1, max = 63)))]
+    pub flavor_order: Vec<String>,
+    /// If false, no LocalQueues are made for the namespaces of namespaceSelector. Default: the parent's, and true
+    /// at the root.
+    pub create_local_queues: Option<bool>,
+    /// Further fields of the ClusterQueue's or Cohort's spec, such as queueingStrategy or fairSharing, which are
+    /// passed on as they are. Those that apportion computes are refused. They are not inherited.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(schema_with = "passed_spec")]
+    pub spec: Map<String, Value>,
+}
+
+/// The computed fields are declared only so that a rule can see them.
+fn passed_spec(_: &mut SchemaGenerator) -> Schema {
+    let text = json!({"type": "string"});
+    let any = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let mut preemption = any.clone();
+    preemption["properties"] = json!({"reclaimWithinCohort": text});
+    json_schema!({
+        "type": "object",
+        "x-kubernetes-preserve-unknown-fields": true,
+        "properties": {
+            "cohortName": text,
+            "parentName": text,
+            "stopPolicy": text,
+            "namespaceSelector": any,
+            "resourceGroups": {"type": "array", "items": any},
+            "preemption": preemption,
+        },
+        "x-kubernetes-validations": [rules::no_computed_kueue_fields()],
+    })
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Reclaim {
     #[default]
     Never,
+    LowerPriority,
     Any,
 }

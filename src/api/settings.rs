@@ -68,7 +68,10 @@ pub struct Shares {
     /// The most that the queue may use, as a percentage of the parent's maximum. It also caps the
     /// guarantee, and 0% means nothing at all. Default: 100%.
     pub max_capacity: Option<Percent>,
-    /// capacity, minCapacity and maxCapacity for one resource. Here amounts such as 512Gi are allowed too.
+    /// The most that others may borrow of the queue's own guarantee. The rest is kept for it, even while it is
+    /// idle, and is taken off the others' maximums. Default: 100%.
+    pub lending_limit: Option<Percent>,
+    /// capacity, minCapacity, maxCapacity and lendingLimit for one resource. Here amounts such as 512Gi are allowed too.
     /// An amount outside `partitions` counts in the default partition alone.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(schema_with = "schema::resource_shares")]
@@ -91,6 +94,8 @@ pub struct ResourceShares {
     pub min_capacity: Option<Bound>,
     /// The most that the queue may use: an amount, or a percentage of the parent's maximum.
     pub max_capacity: Option<Bound>,
+    /// The most that others may borrow: an amount, or a percentage of the queue's own guarantee.
+    pub lending_limit: Option<Bound>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

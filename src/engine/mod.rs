@@ -36,7 +36,7 @@ mod tree;
 mod view;
 
 pub use auto_name::{is_auto_created, is_on_demand};
-pub use capacity::{Ask, Binding, Derivation, Steps};
+pub use capacity::{Ask, Binding, Derivation, Lending, Steps};
 pub use finding::Finding;
 pub use node::{AutoCreated, Node, StandIn, TemplateKind};
 pub use partition::{NextChild, Partition, SubClusterPartition, Table};

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::placeholders::Missing;
 use super::{Finding, NodeId};
 use crate::api::{
-    AutoCreate, Kind, Queue, Reason, RoutingPolicy, SchedulingPolicy, Settings, State, last_segment,
+    AutoCreate, Kind, Queue, Reason, RoutingPolicy, SchedulingPolicy, Settings, Shares, State, last_segment,
 };
 
 #[derive(Debug)]
@@ -36,6 +36,8 @@ pub struct Node {
     has_auto_create: bool,
     /// The same for settings that name a partition, a resource or a sub-cluster.
     has_names: bool,
+    /// The same for a `lendingLimit` at the top level.
+    has_lending_limit: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,6 +91,7 @@ impl Node {
         Self {
             has_auto_create: object.spec.auto_create.is_some(),
             has_names: !(shares.resources.is_empty() && partitions.is_empty() && sub_clusters.is_empty()),
+            has_lending_limit: shares.lending_limit.is_some(),
             object,
             path: parent.map_or_else(
                 || queue_name.to_owned(),
@@ -141,6 +144,14 @@ impl Node {
     /// False only if neither its settings nor its templates name a partition, a resource or a sub-cluster.
     pub(super) fn may_have_names(&self) -> bool {
         self.has_names || self.has_auto_create || self.auto.is_some()
+    }
+
+    pub fn limits_lending(&self) -> bool {
+        let limits = |shares: &Shares| {
+            shares.lending_limit.is_some() || shares.resources.values().any(|it| it.lending_limit.is_some())
+        };
+        let settings = || std::iter::once(&self.settings().shares).chain(self.settings().partitions.values());
+        self.has_lending_limit || self.may_have_names() && settings().any(limits)
     }
 
     /// A queue that may get auto-created children is no leaf, even while it has none. Nor is a placeholder.

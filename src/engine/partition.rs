@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::slices::Slices;
-use super::{Guarantees, NodeId, Supply, Tree, Usage};
+use super::{Guarantees, Lending, NodeId, Supply, Tree, Usage};
 use crate::api::DEFAULT_PARTITION;
 use crate::units::{Percent, ResourceName, Resources};
 
@@ -75,6 +75,7 @@ pub struct Partition {
     /// For each queue with `autoCreate`, what its next child would get.
     pub next_child: BTreeMap<NodeId, NextChild>,
     pub max_am_share: Vec<Percent>,
+    pub lending: Option<Lending>,
     /// Whether each queue's subtree has load here.
     pub busy: Vec<bool>,
     pub used: Table,
@@ -134,6 +135,7 @@ impl Partition {
             left_out: guarantees.left_out,
             next_child: guarantees.next_child,
             max_am_share: guarantees.max_am_share,
+            lending: guarantees.lending,
             busy: usage.busy,
             used: usage.total.used,
             pending: usage.total.pending,
@@ -141,6 +143,15 @@ impl Partition {
             active_users: usage.active_users,
             sub_partitions: sub_partitions.collect(),
         }
+    }
+
+    /// Before the cut for what siblings keep back.
+    pub fn own_max(&self) -> &Table {
+        self.lending.as_ref().map_or(&self.max, |lending| &lending.max_before)
+    }
+
+    pub fn own_fractions(&self) -> &[(u64, u64)] {
+        self.lending.as_ref().map_or(&self.fractions, |lending| &lending.fractions_before)
     }
 
     pub fn is_default(&self) -> bool {

@@ -24,6 +24,7 @@ pub struct Resolved {
     pub capacity: Setting<Share>,
     pub min: Setting<Bound>,
     pub max: Setting<Bound>,
+    pub lending: Setting<Bound>,
 }
 
 impl Level {
@@ -47,6 +48,7 @@ impl Resolved {
         capacity: Setting { value: Share::Weight(Weight::ONE), level: Level::Default },
         min: Setting { value: Bound::Percent(Percent::ZERO), level: Level::Default },
         max: Setting { value: Bound::Percent(Percent::ALL), level: Level::Default },
+        lending: Setting { value: Bound::Percent(Percent::ALL), level: Level::Default },
     };
 
     /// With no resource, the settings for one that the queue does not name.
@@ -69,12 +71,14 @@ impl Resolved {
         self.capacity.set(shares.capacity, level);
         self.min.set(shares.min_capacity.map(Bound::Percent), level);
         self.max.set(shares.max_capacity.map(Bound::Percent), level);
+        self.lending.set(shares.lending_limit.map(Bound::Percent), level);
     }
 
     fn overlay(&mut self, shares: &ResourceShares, level: Level) {
         self.capacity.set(shares.capacity, level);
         self.min.set(shares.min_capacity, level);
         self.max.set(shares.max_capacity, level);
+        self.lending.set(shares.lending_limit, level);
     }
 }
 
@@ -92,5 +96,6 @@ fn without_amounts(shares: ResourceShares) -> ResourceShares {
         capacity: shares.capacity.filter(|share| !matches!(share, Share::Amount(_))),
         min_capacity: shares.min_capacity.filter(is_relative),
         max_capacity: shares.max_capacity.filter(is_relative),
+        lending_limit: shares.lending_limit.filter(is_relative),
     }
 }

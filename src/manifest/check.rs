@@ -100,6 +100,7 @@ impl Checker {
         for (name, value) in fields.iter_mut() {
             let found = match known.get(name).or(values) {
                 Some(schema) => self.walk(schema, value),
+                None if schema["x-kubernetes-preserve-unknown-fields"] == true => Vec::new(),
                 None => vec![Mistake { path: Vec::new(), message: unknown_field(name, known) }],
             };
             mistakes.extend(under(name, found));

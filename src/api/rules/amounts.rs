@@ -12,7 +12,7 @@ const AMOUNT: &str = r"\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][
 
 /// [`ResourceName::unit`] in CEL, for the key `k`.
 const IS_BYTES: &str = "(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-'))";
-const SHARE_FIELDS: [&str; 3] = ["capacity", "minCapacity", "maxCapacity"];
+const SHARE_FIELDS: [&str; 4] = ["capacity", "minCapacity", "maxCapacity", "lendingLimit"];
 
 pub(super) fn all() -> Vec<Rule> {
     let mut rules =

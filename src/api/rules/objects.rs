@@ -11,6 +11,7 @@ pub(super) fn all() -> Vec<Rule> {
         global_properties_on_root(),
         no_global_properties(),
         no_kueue_name(),
+        no_computed_kueue_fields(),
         requirement_values(),
         one_backend(),
         enforce_needs_a_scheduler(),
@@ -75,6 +76,17 @@ pub fn no_kueue_name() -> Rule {
         "!has(self.kueue) || !has(self.kueue.name)",
         "a template cannot set kueue.name, as all its queues would share one ClusterQueue: declare a Queue for that name",
         |template| !has(template, "/kueue/name"),
+    )
+}
+
+pub fn no_computed_kueue_fields() -> Rule {
+    const COMPUTED: [&str; 5] = ["cohortName", "parentName", "resourceGroups", "namespaceSelector", "stopPolicy"];
+    let unset = COMPUTED.map(|field| format!("!has(self.{field})")).join(" && ");
+    Rule::new(
+        format!("{unset} && (!has(self.preemption) || !has(self.preemption.reclaimWithinCohort))"),
+        "apportion computes cohortName, parentName, resourceGroups, namespaceSelector, stopPolicy and \
+         preemption.reclaimWithinCohort: set parent, capacity, namespaceSelector, state or kueue.reclaim instead",
+        |spec| COMPUTED.iter().all(|field| spec.get(field).is_none()) && !has(spec, "/preemption/reclaimWithinCohort"),
     )
 }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use k8s_openapi::api::core::v1;
 use kube::core::ApiResource;
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::{Connection, Mirror};
-use crate::api::{DEFAULT_PARTITION, KubernetesBackend, Selector, SubClusterSpec};
+use crate::api::{DEFAULT_PARTITION, KubernetesBackend, PartitionNodes, Selector, SubClusterSpec};
 use crate::backend::PollError;
 use crate::engine::Capacity;
 use crate::formats::kubernetes::conditions::{Condition, is_true};
@@ -33,15 +34,23 @@ pub struct Node {
 pub struct Rules {
     selector: Selector,
     includes_control_plane: bool,
+    excluded_taints: Vec<String>,
     resources: Option<Vec<String>>,
     /// In the order in which they claim a node.
-    partitions: Vec<(SmolStr, BTreeMap<String, String>)>,
+    partitions: Vec<(SmolStr, PartitionNodes)>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 struct Spec {
     unschedulable: bool,
+    taints: Vec<Taint>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+struct Taint {
+    key: String,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -55,12 +64,13 @@ impl Rules {
     pub fn new(spec: &SubClusterSpec, backend: &KubernetesBackend) -> Self {
         let mut partitions: Vec<(SmolStr, _)> = spec
             .partition_specs()
-            .map(|(name, spec)| (name.into(), spec.nodes.node_labels.clone()))
+            .map(|(name, spec)| (name.into(), spec.nodes.clone()))
             .collect();
-        partitions.sort_by_key(|(name, labels)| (name == DEFAULT_PARTITION, Reverse(labels.len())));
+        partitions.sort_by_key(|(name, nodes)| (name == DEFAULT_PARTITION, Reverse(nodes.node_labels.len())));
         Self {
             selector: backend.node_selector.clone().unwrap_or_default(),
             includes_control_plane: backend.include_control_plane,
+            excluded_taints: backend.excluded_taints(),
             resources: backend.resources.clone(),
             partitions,
         }
@@ -80,13 +90,15 @@ impl Rules {
         if !self.selector.matches(&labels) || (is_control_plane && !self.includes_control_plane) {
             return None;
         }
-        let (partition, _) = self.partitions.iter().find(|(name, wanted)| {
+        let (partition, _) = self.partitions.iter().find(|(name, PartitionNodes { node_labels: wanted, .. })| {
             (name == DEFAULT_PARTITION || !wanted.is_empty())
                 && wanted.iter().all(|(key, value)| labels.get(key) == Some(value))
         })?;
         let status = node.status.unwrap_or_default();
+        let spec = node.spec.unwrap_or_default();
         let takes_pods = is_true(&status.conditions, "Ready")
-            && !node.spec.unwrap_or_default().unschedulable
+            && !spec.unschedulable
+            && !spec.taints.iter().any(|taint| self.excluded_taints.contains(&taint.key))
             && node.metadata.deletion_timestamp.is_none();
         let counted = amounts(&status.allocatable).filter(|(name, _)| self.counts(name));
         let capacity = counted.map(|(name, amount)| (name, if takes_pods { amount } else { 0 })).collect();
@@ -97,16 +109,39 @@ impl Rules {
         })
     }
 
+    /// A node of a partition with `onlyResources` becomes two, of which one is in the default partition.
+    fn split(&self, nodes: Items<Node>) -> Items<Node> {
+        if self.partitions.iter().all(|(_, rules)| rules.only_resources.is_empty()) {
+            return nodes;
+        }
+        let mut parts = BTreeMap::new();
+        for (name, node) in nodes.iter() {
+            let mut add = |suffix: &str, partition: &str, is_in: &dyn Fn(&ResourceName) -> bool| {
+                let amounts = node.capacity.iter().filter(|(resource, _)| is_in(resource));
+                let capacity = amounts.map(|(resource, amount)| (resource.clone(), amount)).collect();
+                let uid = format!("{}{suffix}", node.uid).into();
+                parts.insert(format!("{name}{suffix}"), Arc::new(Node { uid, partition: partition.into(), capacity }));
+            };
+            let is_own = |resource: &ResourceName| self.allows(&node.partition, resource);
+            add("", &node.partition, &is_own);
+            add("/rest", DEFAULT_PARTITION, &|resource| !is_own(resource) && self.allows(DEFAULT_PARTITION, resource));
+        }
+        Arc::new(parts)
+    }
+
+    fn allows(&self, partition: &str, resource: &ResourceName) -> bool {
+        self.partitions.iter().any(|(name, rules)| name == partition && rules.allows(resource))
+    }
+
     /// A partition without nodes has 0 of what every partition counts.
     fn census(&self, nodes: Items<Node>) -> Census {
-        let listed = self.resources.iter().flatten().map(|name| ResourceName::from(name.as_str()));
-        let zeros: Resources = [ResourceName::CPU, ResourceName::MEMORY]
-            .into_iter()
-            .chain(listed)
-            .map(|name| (name, 0))
-            .collect();
-        let mut capacity: BTreeMap<_, _> =
-            self.partitions.iter().map(|(name, _)| (name.to_string(), zeros.clone())).collect();
+        let nodes = self.split(nodes);
+        let zeros = |rules: &PartitionNodes| -> Resources {
+            let listed = self.resources.iter().flatten().chain(&rules.only_resources);
+            let names = listed.map(|name| ResourceName::from(name.as_str())).chain([ResourceName::CPU, ResourceName::MEMORY]);
+            names.filter(|name| rules.allows(name) && self.counts(name)).map(|name| (name, 0)).collect()
+        };
+        let mut capacity: Capacity = self.partitions.iter().map(|(name, rules)| (name.to_string(), zeros(rules))).collect();
         for node in nodes.values() {
             if let Some(total) = capacity.get_mut(node.partition.as_str()) {
                 total.add(&node.capacity);
@@ -144,8 +179,6 @@ impl Nodes {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use serde_json::{Value, json};
 
     use super::*;
@@ -210,6 +243,28 @@ mod tests {
                 "d: cpu=0,memory=0",
                 "default: cpu=4,memory=1Gi"
             ]
+        );
+    }
+
+    #[test]
+    fn virtual_departing_and_system_nodes_count_only_on_request() {
+        let keys = ["virtual-kubelet.io/provider", "karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler", "CriticalAddonsOnly", "dedicated"];
+        let mut nodes = [10_000, 1000, 100, 20, 8].map(|cpu| node(json!({}), cpu));
+        for (node, key) in nodes.iter_mut().zip(keys) {
+            node["spec"] = json!({"taints": [{"key": key, "effect": "NoSchedule"}]});
+        }
+        for (field, cpus) in [("", 8), ("excludeTaints: [dedicated]", 11_120), ("excludeTaints: []", 11_128)] {
+            let counted = count(&format!("kubernetes: {{resources: [], {field}}}"), &nodes);
+            assert!(counted[0].starts_with(&format!("default: cpu={cpus},")), "{counted:?}");
+        }
+    }
+
+    #[test]
+    fn what_only_resources_leaves_out_counts_in_the_default_partition() {
+        let spec = "kubernetes: {resources: [a.io/gpu]}, partitions: {a: {nodeLabels: {gpu: x}, onlyResources: [a.io/gpu]}}";
+        assert_eq!(
+            count(spec, &[node(json!({"gpu": "x"}), 64), node(json!({}), 32)]),
+            ["a: a.io/gpu=1", "default: a.io/gpu=1,cpu=96,memory=2Gi"]
         );
     }
 

@@ -84,6 +84,15 @@ impl<'a> Measure<'a> {
         Claim { ask, max: own_max.min(parent.max) }
     }
 
+    /// The most that a queue with this guarantee lends.
+    pub fn lent(&self, settings: &Settings, guaranteed: u64) -> u64 {
+        match self.resolve(settings).lending.value {
+            Bound::Percent(percent) => percent.of_rounded_down(guaranteed),
+            Bound::Amount(quantity) if self.scale == 0 && !quantity.is_zero() => guaranteed,
+            Bound::Amount(quantity) => self.amount(quantity),
+        }
+    }
+
     /// The claims of a parent's children, and with `with_next` that of one more child from its template.
     pub fn claims(&self, tree: &Tree, parent: NodeId, holding: Holding, with_next: bool) -> Vec<Claim> {
         let parent = &tree.nodes[parent];

@@ -18,7 +18,7 @@ impl Tree {
     pub fn derivation(&self, node: NodeId, partition: &Partition, resource: usize) -> Option<Derivation> {
         let parent = self.nodes[node].parent?;
         let [guaranteed, max] =
-            [&partition.guaranteed, &partition.max].map(|table| table.get(parent, resource));
+            [&partition.guaranteed, partition.own_max()].map(|table| table.get(parent, resource));
         let measure =
             Measure::real(&partition.name, &partition.resources[resource], partition.capacity[resource]);
         self.derive(node, partition, measure, Holding { guaranteed, max })
@@ -26,7 +26,7 @@ impl Tree {
 
     /// The same for a tree without capacity, in [`Partition::WHOLE`]ths of a resource that no queue names.
     pub fn share_derivation(&self, node: NodeId, partition: &Partition) -> Option<Derivation> {
-        let (guaranteed, max) = partition.fractions[self.nodes[node].parent?];
+        let (guaranteed, max) = partition.own_fractions()[self.nodes[node].parent?];
         let measure =
             Measure { partition: &partition.name, resource: None, total: Partition::WHOLE, scale: 0 };
         self.derive(node, partition, measure, Holding { guaranteed, max })

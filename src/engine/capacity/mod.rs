@@ -4,6 +4,7 @@ mod checks;
 mod column;
 mod derivation;
 mod divide;
+mod lending;
 mod scarce;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,9 +12,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use column::{Holding, Measure, ResourceColumn};
 pub use derivation::Derivation;
 use divide::Claim;
+pub use lending::Lending;
 pub use divide::{Ask, Binding, Steps};
 
-use super::{NextChild, NodeId, ROOT, Supply, Table, TemplateKind, Tree, Usage};
+use super::{NextChild, Node, NodeId, ROOT, Supply, Table, TemplateKind, Tree, Usage};
 use crate::api::DEFAULT_AM_SHARE;
 use crate::units::{Percent, ResourceName, Resources};
 use checks::Checks;
@@ -26,6 +28,7 @@ pub struct Guarantees {
     pub left_out: BTreeSet<NodeId>,
     pub next_child: BTreeMap<NodeId, NextChild>,
     pub max_am_share: Vec<Percent>,
+    pub lending: Option<Lending>,
 }
 
 pub fn distribute(tree: &Tree, supplies: &[Supply], usages: &[Usage]) -> (Vec<Guarantees>, Checks) {
@@ -39,7 +42,8 @@ pub fn distribute(tree: &Tree, supplies: &[Supply], usages: &[Usage]) -> (Vec<Gu
             flow.serve(parent, &mut checks);
         }
     }
-    (flows.into_iter().map(Flow::finish).collect(), checks)
+    let has_lending_limits = tree.nodes.iter().any(Node::limits_lending);
+    (flows.into_iter().map(|flow| flow.finish(has_lending_limits)).collect(), checks)
 }
 
 fn named_resources(tree: &Tree) -> BTreeSet<&ResourceName> {
@@ -62,7 +66,8 @@ struct Flow<'a> {
     columns: Vec<ResourceColumn<'a>>,
     am_shares: Vec<Percent>,
     left_out: BTreeSet<NodeId>,
-    next_child: BTreeMap<NodeId, NextChild>,
+    /// What each owner's next child would hold, in each column.
+    next_child: BTreeMap<NodeId, Vec<Holding>>,
 }
 
 impl<'a> Flow<'a> {
@@ -101,10 +106,36 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn finish(self) -> Guarantees {
-        let fractions = (0..self.tree.nodes.len())
-            .map(|node| self.fractions(|column| self.columns[column].get(node)))
-            .collect();
+    fn all_fractions(&self) -> Vec<(u64, u64)> {
+        (0..self.tree.nodes.len()).map(|node| self.fractions(|column| self.columns[column].get(node))).collect()
+    }
+
+    fn limit_lending(&mut self) -> Lending {
+        let real = self.supply.resources.len();
+        let fractions_before = self.all_fractions();
+        let max_before = Table::from_columns(self.columns[..real].iter().map(|column| column.max.clone()).collect());
+        let mut kept_back = Vec::new();
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            let kept = column.kept_back(self.tree);
+            column.cut_maximums(self.tree, &kept);
+            for (&owner, holdings) in &mut self.next_child {
+                let next = &mut holdings[index];
+                next.max = next.max.min(column.open_to_children(self.tree, owner, &kept)).max(next.guaranteed);
+            }
+            kept_back.extend((index < real).then_some(kept));
+        }
+        Lending { kept_back: Table::from_columns(kept_back), max_before, fractions_before }
+    }
+
+    fn finish(mut self, has_lending_limits: bool) -> Guarantees {
+        let lending = has_lending_limits.then(|| self.limit_lending());
+        let fractions = self.all_fractions();
+        let next_child = |holdings: &[Holding]| NextChild {
+            guaranteed: Resources::of_sorted(&self.supply.resources, |resource| holdings[resource].guaranteed),
+            max: Resources::of_sorted(&self.supply.resources, |resource| holdings[resource].max),
+            fractions: self.fractions(|column| holdings[column]),
+        };
+        let next_child = self.next_child.iter().map(|(&owner, holdings)| (owner, next_child(holdings))).collect();
         let real = self.columns.into_iter().take(self.supply.resources.len());
         let (guaranteed, max) = real.map(|column| (column.guaranteed, column.max)).unzip();
         Guarantees {
@@ -112,7 +143,8 @@ impl<'a> Flow<'a> {
             max: Table::from_columns(max),
             fractions,
             left_out: self.left_out,
-            next_child: self.next_child,
+            next_child,
+            lending,
             max_am_share: self.am_shares,
         }
     }
@@ -159,21 +191,14 @@ impl<'a> Flow<'a> {
         self.left_out.extend(left_out.into_iter().map(|position| children.start + position));
     }
 
-    fn next_child(&self, parent: NodeId) -> NextChild {
+    fn next_child(&self, parent: NodeId) -> Vec<Holding> {
         let (claims, _) = self.claims(parent, true);
         let last = |(column, claims): (&ResourceColumn<'_>, &Vec<Claim>)| {
             let guaranteed =
                 divide::divide(column.guaranteed[parent], claims).0.last().map_or(0, |part| part.amount);
             Holding { guaranteed, max: claims.last().map_or(0, |claim| claim.max) }
         };
-        let holdings: Vec<Holding> = self.columns.iter().zip(&claims).map(last).collect();
-        NextChild {
-            guaranteed: Resources::of_sorted(&self.supply.resources, |resource| {
-                holdings[resource].guaranteed
-            }),
-            max: Resources::of_sorted(&self.supply.resources, |resource| holdings[resource].max),
-            fractions: self.fractions(|column| holdings[column]),
-        }
+        self.columns.iter().zip(&claims).map(last).collect()
     }
 
     /// The largest over the fine columns. A resource of which there is none counts only if all are so.

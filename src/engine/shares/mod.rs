@@ -6,6 +6,7 @@
 mod filling;
 mod tournament;
 
+use super::load::Demand;
 use super::{Divided, NodeId, ROOT, Table, Tree};
 use crate::api::{MAX_RESOURCES, SchedulingPolicy};
 use crate::units::{ResourceName, round_together, split};
@@ -48,7 +49,23 @@ impl Subject {
     }
 }
 
+/// For each parent, what its children keep back and have no demand for. Nobody may have it.
+fn idle_kept_back(tree: &Tree, partition: Divided<'_>) -> Table {
+    let Some(lending) = &partition.guarantees.lending else { return Table::default() };
+    let Demand { used, pending } = &partition.usage.total;
+    let mut idle = Table::zeros(tree.nodes.len(), partition.supply.resources.len());
+    for resource in 0..partition.supply.resources.len() {
+        for (id, node) in tree.nodes.iter().enumerate().skip(1).rev() {
+            let demand = used.get(id, resource).saturating_add(pending.get(id, resource));
+            let own = lending.kept_back.get(id, resource).saturating_sub(demand).max(idle.get(id, resource));
+            idle.add(node.parent.unwrap_or(ROOT), resource, own);
+        }
+    }
+    idle
+}
+
 fn fill<const N: usize>(tree: &Tree, partition: Divided<'_>) -> Table {
+    let idle = idle_kept_back(tree, partition);
     let resources = 0..partition.supply.resources.len();
     let mut subjects = vec![Subject { node: ROOT, is_own_load: false }];
     let mut branches: Vec<Branch<N>> = Vec::new();
@@ -66,7 +83,7 @@ fn fill<const N: usize>(tree: &Tree, partition: Divided<'_>) -> Table {
                 resources.clone().any(|resource| own.ceiling(tree, partition, resource) > 0).then_some(own),
             );
         }
-        branches.push(branch(tree, partition, subject, first_child..subjects.len()));
+        branches.push(branch(tree, partition, &idle, subject, first_child..subjects.len()));
     }
     let branches = Filling::run(branches);
 
@@ -91,6 +108,7 @@ fn fill<const N: usize>(tree: &Tree, partition: Divided<'_>) -> Table {
 fn branch<const N: usize>(
     tree: &Tree,
     partition: Divided<'_>,
+    idle: &Table,
     subject: Subject,
     children: std::ops::Range<usize>,
 ) -> Branch<N> {
@@ -113,13 +131,11 @@ fn branch<const N: usize>(
     if sole_resource.take_if(|&mut memory| subject.ceiling(tree, partition, memory) == 0).is_some() {
         per_share = per_share.map(|level: f64| level * TIE_BREAK);
     }
-    let mut branch = Branch::new(
-        children,
-        guarantee,
-        vector(&|resource| partition.guarantees.max.get(subject.node, resource)),
-        per_share,
-        sole_resource,
-    );
+    let less_idle = |table: &Table| {
+        vector(&|resource| table.get(subject.node, resource).saturating_sub(idle.get(subject.node, resource)))
+    };
+    let first_goal = if subject.is_own_load { guarantee } else { less_idle(&partition.guarantees.guaranteed) };
+    let mut branch = Branch::new(children, first_goal, less_idle(&partition.guarantees.max), per_share, sole_resource);
     if branch.children.is_empty() {
         branch.start(read(&partition.usage.total.used), read(&partition.usage.total.pending));
     }

@@ -2,6 +2,7 @@
 
 mod capacity;
 mod faults;
+mod lending;
 mod limits;
 mod missing_parents;
 mod observed;

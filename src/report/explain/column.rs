@@ -21,7 +21,8 @@ impl<'a> QueueColumn<'a> {
             Some(resource) => tree.derivation(id, self.partition, resource),
             None => tree.share_derivation(id, self.partition),
         };
-        let (guaranteed, max) = self.read(id);
+        let (guaranteed, own_max) = self.read(id);
+        let max = self.measure.figure(self.measure.read(self.partition, id).1);
         let (guaranteed, (rule, mut arithmetic)) = match node.parent.zip(derivation) {
             None => (guaranteed, self.root()),
             Some((parent, derivation)) if self.measure == Measure::Share => {
@@ -34,6 +35,13 @@ impl<'a> QueueColumn<'a> {
         if self.lowers_max(id) {
             arithmetic += &format!(" Its max is {}.", self.max_arithmetic(id));
         }
+        if max != own_max {
+            arithmetic += &format!(" What other queues keep back by their lendingLimit cuts its max from {own_max} to {max}.");
+        }
+        let kept_back = self.partition.lending.as_ref().zip(self.resource()).map(|(it, resource)| it.kept_back.get(id, resource));
+        if let Some(kept_back) = kept_back.filter(|&amount| amount > 0 && id != ROOT) {
+            arithmetic += &format!(" It keeps back {}, which nobody may borrow.", self.measure.figure(kept_back));
+        }
 
         let resolved = self.resolve(id);
         let has_floor = matches!(resolved.capacity.value, Share::Weight(_)) && !resolved.min.value.is_zero();
@@ -41,6 +49,7 @@ impl<'a> QueueColumn<'a> {
             node.parent.map(|_| self.capacity(id)),
             has_floor.then(|| self.floor(id)),
             (resolved.max.level != engine::Level::Default).then(|| self.max(id)),
+            (resolved.lending.level != engine::Level::Default).then(|| self.setting(id, "lendingLimit", resolved.lending)),
         ];
         let settings = settings.into_iter().flatten().collect();
         let change = self.change(id, rule);
@@ -114,8 +123,13 @@ impl<'a> QueueColumn<'a> {
         )
     }
 
+    /// The guarantee, and the max that took part in the division.
     pub(super) fn read(&self, id: NodeId) -> (Figure, Figure) {
-        let (guaranteed, max) = self.measure.read(self.partition, id);
+        let (guaranteed, _) = self.measure.read(self.partition, id);
+        let max = match self.resource() {
+            Some(resource) => self.partition.own_max().get(id, resource),
+            None => Partition::percent(self.partition.own_fractions()[id].1).millionths().into(),
+        };
         (self.measure.figure(guaranteed), self.measure.figure(max))
     }
 

@@ -187,6 +187,7 @@ fn shares(claim: &Capacities, settings: &Settings, partition: &str) -> Shares {
             capacity: claim.capacity.named.get(resource).copied(),
             min_capacity: None,
             max_capacity: claim.max.named.get(resource).copied(),
+            lending_limit: None,
         };
         shares.resources.insert(resource.clone(), own);
     }
