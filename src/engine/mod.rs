@@ -47,7 +47,7 @@ pub use snapshot::{
     Capacity, Failure, Identity, Namespace, NodeCapacity, Observation, Reading, Snapshot, UnenforcedSubtree,
 };
 pub use sub_clusters::{Contact, TreeSubCluster, observed_before};
-pub use view::{Retirement, SubClusterView};
+pub use view::{Lends, Retirement, Slice, SubClusterView};
 
 use std::collections::BTreeSet;
 

@@ -94,6 +94,7 @@ pub struct SubClusterPartition {
     pub capacity: Vec<u64>,
     pub guaranteed: Table,
     pub max: Table,
+    pub kept_back: Table,
     pub used: Table,
     pub pending: Table,
 }
@@ -122,6 +123,7 @@ impl Partition {
             capacity: supply.capacity,
             guaranteed: slices.guaranteed,
             max: slices.max,
+            kept_back: slices.kept_back,
             used: demand.used,
             pending: demand.pending,
         });

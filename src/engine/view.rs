@@ -1,7 +1,8 @@
 //! One sub-cluster's part of a plan: its queues, figures, namespaces and holds. An enforcer sees nothing else.
 
-use super::{NodeId, Plan, Tree, TreeSubCluster};
+use super::{Level, NodeId, Partition, Plan, Resolved, Tree, TreeSubCluster};
 use crate::api::{Selector, Settings, SubCluster};
+use crate::units::{Bound, Percent};
 
 const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
@@ -22,6 +23,28 @@ pub enum Retirement {
     /// It refuses new work, while what runs there ends.
     Drain,
     Remove,
+}
+
+/// What one queue has of one resource of one partition, in one sub-cluster.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Slice {
+    pub guaranteed: u64,
+    /// The part of that which none of its children has.
+    pub unassigned: u64,
+    pub max: u64,
+    /// The most that its own settings allow, which may be more than it can reach today. `None` where its max is simply
+    /// what its parent and its siblings leave it.
+    pub own_max: Option<u64>,
+    pub lends: Lends,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Lends {
+    /// It sets no `lendingLimit`.
+    #[default]
+    Unset,
+    Everything,
+    AtMost(u64),
 }
 
 impl Plan {
@@ -58,6 +81,32 @@ impl<'a> SubClusterView<'a> {
             (true, false) => Retirement::Drain,
             (true, true) => Retirement::Remove,
         }
+    }
+
+    pub fn slice(&self, id: NodeId, partition: &Partition, resource: usize) -> Slice {
+        let Some(here) = partition.sub_partition(self.index) else { return Slice::default() };
+        let node = &self.tree.nodes[id];
+        let name = &partition.resources[resource];
+        let settings = Resolved::new(node.settings(), &partition.name, Some(name));
+        let guaranteed = here.guaranteed.get(id, resource);
+        let max = here.max.get(id, resource);
+        let is_whole = partition.sub_partitions.len() == 1
+            && guaranteed == partition.guaranteed.get(id, resource)
+            && max == partition.max.get(id, resource);
+        let own_max = node.parent.and_then(|parent| match settings.max.value {
+            _ if !is_whole => Some(max).filter(|&max| max < here.max.get(parent, resource)),
+            Bound::Percent(Percent::ALL) => None,
+            Bound::Percent(_) => Some(partition.own_max().get(id, resource)),
+            Bound::Amount(quantity) => Some(quantity.amount(name.unit())),
+        });
+        let lends = match settings.lending.value {
+            _ if settings.lending.level == Level::Default => Lends::Unset,
+            Bound::Percent(Percent::ALL) => Lends::Everything,
+            _ if !is_whole => Lends::AtMost(guaranteed.saturating_sub(here.kept_back.get(id, resource))),
+            Bound::Percent(percent) => Lends::AtMost(percent.of_rounded_down(guaranteed)),
+            Bound::Amount(quantity) => Lends::AtMost(quantity.amount(name.unit())),
+        };
+        Slice { guaranteed, unassigned: here.guaranteed.own(self.tree, id, resource), max, own_max, lends }
     }
 
     /// The namespaces that may submit to a leaf.

@@ -50,7 +50,12 @@ impl Change {
     /// A first step, such as stopping a queue, that a preview must show as the removal that it leads to.
     pub fn before_removal(object: String, wanted: &impl Hash, removal: &str) -> Self {
         let words = format!("{removal}, once it is stopped and has drained");
-        Self { is_removal: true, ..Self::new(object, Some(wanted), words) }
+        Self::new(object, Some(wanted), words).removing(true)
+    }
+
+    /// Whether it takes something out of an object that stays.
+    pub fn removing(self, is_removal: bool) -> Self {
+        Self { is_removal: self.is_removal || is_removal, ..self }
     }
 }
 
@@ -77,6 +82,8 @@ pub struct Remarks {
     /// What the tree asks for and this scheduler cannot express.
     pub unexpressed: Vec<String>,
     pub skipped: Vec<Skipped>,
+    /// Sentences on how the scheduler behaves now, although it has what the tree asks for.
+    pub notices: Vec<String>,
 }
 
 impl Remarks {

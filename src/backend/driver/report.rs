@@ -59,12 +59,11 @@ impl Report {
         };
         enforcement.leftovers =
             remarks.leftovers.iter().take(MAX_LEFTOVERS_SHOWN).map(ToString::to_string).collect();
-        if !remarks.unexpressed.is_empty() {
-            enforcement.message = format!(
-                "{}. Not enforced here: {}.",
-                message.trim_end_matches('.'),
-                abridge(&remarks.unexpressed)
-            );
+        for (lead, list) in [("", &remarks.notices), ("Not enforced here: ", &remarks.unexpressed)] {
+            if !list.is_empty() {
+                let before = enforcement.message.trim_end_matches('.');
+                enforcement.message = format!("{before}. {lead}{}.", abridge(list));
+            }
         }
         report
     }

@@ -3,12 +3,14 @@
 //! For each partition and resource the guarantees form one flat table, with a row for each leaf and for each
 //! parent's unassigned guarantee. A parent's slice is the sum below it.
 
+mod kept_back;
 mod transport;
 
 use super::supply::SubClusterSupply;
 use super::{Contact, Divided, NodeId, Table, Tree};
 use crate::api::Reason;
 use crate::units::split;
+use kept_back::KeptBack;
 use transport::{Column, Row, Wishes, bits};
 
 /// Each aim outweighs any gain in the next: a chain of moves passes at most 64 sub-clusters.
@@ -25,6 +27,8 @@ const FROZEN_WORTHS: [i64; 4] = [0, 0, RANK.pow(4), 1];
 pub struct Slices {
     pub guaranteed: Table,
     pub max: Table,
+    /// What its `lendingLimit`, or those below it, keep back here.
+    pub kept_back: Table,
 }
 
 /// One for each sub-cluster that has the partition.
@@ -34,6 +38,7 @@ pub fn place(tree: &Tree, partition: Divided<'_>) -> Vec<Slices> {
         vec![Slices {
             guaranteed: partition.guarantees.guaranteed.clone(),
             max: partition.guarantees.max.clone(),
+            kept_back: partition.guarantees.lending.as_ref().map(|it| it.kept_back.clone()).unwrap_or_default(),
         }]
     } else {
         slicer.slices()
@@ -93,16 +98,26 @@ impl<'a> Slicer<'a> {
         let parents = self.tree.parents();
         guaranteed.iter_mut().for_each(|table| table.sum_upwards(&parents));
 
+        let kept_back = KeptBack::place(self.tree, self.partition, &guaranteed);
+
         // A parent must reach wherever its children may run.
         let mut reach = self.allowed.clone();
         (1..parents.len()).rev().for_each(|node| reach[parents[node]] |= reach[node]);
         for resource in resources {
             for (node, &reach) in reach.iter().enumerate() {
-                let slices = self.max_slices(node, resource, reach, &guaranteed, &max, &stored_max);
+                let ceiling = |index: usize| match self.tree.nodes[node].parent {
+                    Some(parent) => {
+                        let of_siblings = kept_back[index].by_siblings(node, parent, resource);
+                        max[index].get(parent, resource).saturating_sub(of_siblings)
+                    }
+                    None => self.partition.supply.sub_partitions[index].capacity[resource],
+                };
+                let slices = self.max_slices(node, resource, reach, &guaranteed, ceiling, &stored_max);
                 max.iter_mut().zip(slices).for_each(|(table, slice)| table.add(node, resource, slice));
             }
         }
-        guaranteed.into_iter().zip(max).map(|(guaranteed, max)| Slices { guaranteed, max }).collect()
+        let tables = guaranteed.into_iter().zip(max).zip(kept_back);
+        tables.map(|((guaranteed, max), kept)| Slices { guaranteed, max, kept_back: kept.by_queue }).collect()
     }
 
     /// The slices in the stored statuses.
@@ -191,15 +206,10 @@ impl<'a> Slicer<'a> {
         resource: usize,
         reach: u64,
         guaranteed: &[Table],
-        max: &[Table],
+        ceiling: impl Fn(usize) -> u64,
         stored: &[Table],
     ) -> Vec<u64> {
         let sub_partitions = &self.partition.supply.sub_partitions;
-        let ceiling = |sub_partition: usize| {
-            self.tree.nodes[node].parent.map_or(sub_partitions[sub_partition].capacity[resource], |parent| {
-                max[sub_partition].get(parent, resource)
-            })
-        };
         let demand = |sub_partition: usize| {
             self.partition.usage.sub_partitions[sub_partition].used.get(node, resource).saturating_add(
                 self.partition.usage.sub_partitions[sub_partition].pending.get(node, resource),

@@ -70,7 +70,7 @@ impl<'a> Expander<'a> {
 }
 
 /// A stored child that is in no tree is obsolete, unless it is being deleted already, only waits for its owner to be
-/// fixed or restored, or has lost its owner while it has load.
+/// fixed or restored, or has lost its owner while it has load that no other queue has taken over.
 pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>, snapshot: &Snapshot) {
     if stored.is_empty() {
         return;
@@ -91,7 +91,9 @@ pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>, snapshot: &Snap
     for child in unused {
         let ancestors = std::iter::successors(Some(child.parent), |name| Some(stored.get(name)?.parent));
         let owner = ancestors.take(MAX_LEVELS).last().unwrap_or(child.parent);
-        let is_busy = || child.object.stored_path().is_some_and(|path| busy_paths.contains(path));
+        let is_busy = || {
+            child.object.stored_path().is_some_and(|path| busy_paths.contains(path) && !is_taken_over(plan, child, path))
+        };
         if child.is_terminating() {
             waiting.push(DetachedQueue::new(child.object, terminating(child)));
         } else if broken.contains(owner) || (!attached.contains(owner) && is_busy()) {
@@ -106,6 +108,12 @@ pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>, snapshot: &Snap
         }
     }
     plan.detached.extend(waiting);
+}
+
+/// As after its owner was renamed.
+fn is_taken_over(plan: &Plan, child: &StoredChild<'_>, path: &str) -> bool {
+    let root = child.object.status.as_ref().and_then(|status| status.root.as_deref());
+    plan.trees.iter().any(|tree| Some(tree.name()) == root && tree.find(path).is_some())
 }
 
 fn terminating(child: &StoredChild<'_>) -> Finding {

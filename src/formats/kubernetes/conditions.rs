@@ -8,7 +8,9 @@ use smol_str::SmolStr;
 pub struct Condition {
     #[serde(rename = "type")]
     pub kind: SmolStr,
-    status: SmolStr,
+    pub status: SmolStr,
+    pub reason: SmolStr,
+    pub message: String,
     #[serde(rename = "observedGeneration")]
     pub generation: Option<i64>,
 }

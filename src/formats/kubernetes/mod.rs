@@ -1,6 +1,7 @@
 //! Other programs' Kubernetes objects: how they are decoded, and how apportion comes to own and write them.
 
 pub mod conditions;
+pub mod merge_patch;
 mod owned;
 pub mod quantities;
 
@@ -9,7 +10,7 @@ use std::sync::Arc;
 
 use kube::core::Object;
 
-pub use owned::{Action, Live, ObjectChange, ObjectKind, Owned, Owner, Write};
+pub use owned::{Action, Edits, Live, ObjectChange, ObjectKind, Owned, Owner, Write};
 
 /// By [`key`].
 pub type Items<T> = Arc<BTreeMap<String, Arc<T>>>;

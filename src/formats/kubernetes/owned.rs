@@ -5,10 +5,10 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use kube::core::{ApiResource, ObjectMeta};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use smol_str::SmolStr;
 
-use super::{key, split_key};
+use super::{key, merge_patch, split_key};
 use crate::formats::Change;
 
 /// On every object that apportion wrote. Its value names the SubCluster.
@@ -31,10 +31,29 @@ pub trait Owned: Clone + PartialEq + Hash {
     fn json(&self) -> Value;
 
     /// What differs from an earlier state, in words.
-    fn changes_from(&self, before: &Self) -> Vec<String>;
+    fn changes_from(&self, before: &Self) -> Edits;
 
     /// A new object, in a few words.
     fn summary(&self) -> String;
+}
+
+/// The changes to one object.
+#[derive(Default)]
+pub struct Edits {
+    pub removals: Vec<String>,
+    pub others: Vec<String>,
+}
+
+impl Display for Edits {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        const SHOWN: usize = 30;
+        let shown: Vec<&str> = self.removals.iter().chain(&self.others).take(SHOWN).map(String::as_str).collect();
+        formatter.write_str(&shown.join(", "))?;
+        match self.removals.len() + self.others.len() - shown.len() {
+            0 => Ok(()),
+            more => write!(formatter, ", and {more} more"),
+        }
+    }
 }
 
 /// An object that exists.
@@ -158,8 +177,11 @@ impl<T: Owned> ObjectChange<T> {
             (None, Some(desired)) => format!("create {object} {}", desired.summary()),
             (Some(live), Some(desired)) => {
                 let verb = if live.belongs_to(owner) { "update" } else { "adopt" };
-                let details = desired.changes_from(&live.fields).join(", ");
-                format!("{verb} {object}{}{details}", if details.is_empty() { "" } else { ": " })
+                let edits = desired.changes_from(&live.fields);
+                let details = Some(edits.to_string()).filter(|details| !details.is_empty());
+                let details = details.as_deref().unwrap_or("only apportion's label and annotations");
+                let words = format!("{verb} {object}: {details}");
+                return Some(Change::new(object, Some(desired), words).removing(!edits.removals.is_empty()));
             }
             (_, None) => format!("delete {object}"),
         };
@@ -179,7 +201,7 @@ impl<T: Owned> ObjectChange<T> {
         let action = match from {
             None => Action::Create(owner.manifest(&self.key, to)),
             Some(from) => {
-                let mut patch = merge_patch(&from.json(), to.json());
+                let mut patch = merge_patch::between(&from.json(), to.json());
                 patch["metadata"]["labels"][OWNER_LABEL] = owner.label.as_str().into();
                 // The server refuses to change a UID, so the patch cannot reach another object of the same name.
                 if let Some(live) = &self.current {
@@ -192,14 +214,14 @@ impl<T: Owned> ObjectChange<T> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Write<Kind> {
     pub kind: Kind,
     pub key: String,
     pub action: Action,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Action {
     Create(Value),
     /// A merge patch of the fields that differ.
@@ -207,14 +229,4 @@ pub enum Action {
     Delete {
         uid: String,
     },
-}
-
-/// What turns one JSON value into another (RFC 7386). It is as deep as our own objects are.
-fn merge_patch(from: &Value, to: Value) -> Value {
-    let (Value::Object(from), Value::Object(fields)) = (from, &to) else { return to };
-    let removed = from.keys().filter(|key| !fields.contains_key(*key)).map(|key| (key.clone(), Value::Null));
-    let changed = fields.iter().filter(|(key, value)| from.get(*key) != Some(value));
-    let changed = changed
-        .map(|(key, value)| (key.clone(), merge_patch(from.get(key).unwrap_or(&Value::Null), value.clone())));
-    Value::Object(removed.chain(changed).collect::<Map<_, _>>())
 }

@@ -19,11 +19,16 @@ impl AnyQuantity {
 
 impl<'de> Deserialize<'de> for AnyQuantity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let parsed = match Value::deserialize(deserializer)? {
-            Value::String(text) => text.parse(),
-            other => other.to_string().parse(),
-        };
-        Ok(Self(parsed.unwrap_or_default()))
+        Ok(Self(parse(&Value::deserialize(deserializer)?).unwrap_or_default()))
+    }
+}
+
+/// Kubernetes takes a quantity as a string or as a number.
+pub fn parse(value: &Value) -> Option<Quantity> {
+    match value {
+        Value::String(text) => text.parse().ok(),
+        Value::Number(number) => number.to_string().parse().ok(),
+        _ => None,
     }
 }
 
