@@ -1,4 +1,5 @@
-# The root object is named after the release, and each other object after its path below it.
+# The root object is named after the release. Each other object is named after its parent's object and its own
+# queue name, unless it sets `name`. A queue with a `name` keeps its object, and those below it, when it moves.
 
 # By name, a SubCluster's spec without its root.
 subClusters:

@@ -85,6 +85,25 @@ fn the_example_chart_renders_a_sound_tree() {
 }
 
 #[test]
+fn a_name_in_the_example_chart_survives_a_move() {
+    let parents = |values: &str| {
+        let objects = documents(&helm(format!("template team charts/example-tree {values}").trim()).ok());
+        let queues = objects.iter().filter(|object| object["kind"] == "Queue");
+        Value::from_iter(
+            queues.map(|it| (it["metadata"]["name"].as_str().unwrap(), it["spec"]["parent"].clone())),
+        )
+    };
+    assert_eq!(parents("")["team.analytics.etl"], "team.analytics");
+
+    let moved = r#"{"name":"team.analytics","children":{"etl":{}}}"#;
+    let moved = parents(&format!(
+        "--set tree.children.Analytics=null --set-json tree.children.research.children.Analytics={moved}"
+    ));
+    assert_eq!(moved["team.analytics"], "team.research");
+    assert_eq!(moved["team.analytics.etl"], "team.analytics");
+}
+
+#[test]
 fn the_packaged_chart_holds_the_crds_and_renders_every_option() {
     let dir = tempfile::tempdir().unwrap();
     helm("lint --strict --kube-version 1.34.0 charts/apportion").ok();
