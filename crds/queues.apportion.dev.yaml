@@ -166,6 +166,18 @@ spec:
                       kueue:
                         description: Settings that only Kueue reads.
                         properties:
+                          createLocalQueues:
+                            description: "If false, no LocalQueues are made for the namespaces of namespaceSelector. Default: the parent's, and true at the root."
+                            type: boolean
+                          flavorOrder:
+                            description: "The partitions, in the order in which Kueue is to try their flavors. Default: the parent's; at the root, an existing ClusterQueue keeps its order."
+                            items:
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                            maxItems: 32
+                            minItems: 1
+                            type: array
                           localQueue:
                             description: "The name of a leaf's LocalQueues. One named default also takes the Jobs and Pods that name no queue. Default: queueName in lower case, but default-queue in place of default."
                             maxLength: 63
@@ -181,12 +193,56 @@ spec:
                             - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
                               rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                           reclaim:
-                            description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never or Any. Default: the parent's, and Never at the root."
+                            description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never, LowerPriority or Any. Default: the parent's, and Never at the root."
                             enum:
                             - Never
+                            - LowerPriority
                             - Any
                             type: string
+                          spec:
+                            description: Further fields of the ClusterQueue's or Cohort's spec, such as queueingStrategy or fairSharing, which are passed on as they are. Those that apportion computes are refused. They are not inherited.
+                            properties:
+                              cohortName:
+                                description: apportion computes this field, so it is refused here.
+                                type: string
+                              namespaceSelector:
+                                description: apportion computes this field, so it is refused here.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              parentName:
+                                description: apportion computes this field, so it is refused here.
+                                type: string
+                              preemption:
+                                description: withinClusterQueue and borrowWithinCohort, as in a ClusterQueue.
+                                properties:
+                                  reclaimWithinCohort:
+                                    description: apportion computes this field, so it is refused here.
+                                    type: string
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              resourceGroups:
+                                description: apportion computes this field, so it is refused here.
+                                items:
+                                  description: apportion computes this field, so it is refused here.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                type: array
+                              stopPolicy:
+                                description: apportion computes this field, so it is refused here.
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: "apportion computes cohortName, parentName, resourceGroups, namespaceSelector, stopPolicy and preemption.reclaimWithinCohort: set parent, capacity, namespaceSelector, state or kueue.reclaim instead"
+                              rule: "!has(self.cohortName) && !has(self.parentName) && !has(self.resourceGroups) && !has(self.namespaceSelector) && !has(self.stopPolicy) && (!has(self.preemption) || !has(self.preemption.reclaimWithinCohort))"
                         type: object
+                      lendingLimit:
+                        description: "The most that others may borrow of the queue's own guarantee. The rest is kept for it, even while it is idle, and is taken off the others' maximums. Default: 100%."
+                        maxLength: 32
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
+                          rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
                       limits:
                         description: Limits on users and applications. They are not inherited.
                         properties:
@@ -297,6 +353,13 @@ spec:
                               x-kubernetes-validations:
                               - message: must be a percentage such as 40% (0 to 100, four decimals) or a weight such as 3w (0 to 1000000, three decimals); an amount goes under resources.<name>.capacity
                                 rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w)$')"
+                            lendingLimit:
+                              description: "The most that others may borrow of the queue's own guarantee. The rest is kept for it, even while it is idle, and is taken off the others' maximums. Default: 100%."
+                              maxLength: 32
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
+                                rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
                             maxAMShare:
                               description: "The part of the queue that application masters (drivers) may take. Default: the parent's, and 10% at the root."
                               maxLength: 32
@@ -329,6 +392,13 @@ spec:
                                     x-kubernetes-validations:
                                     - message: must be an amount of 0 or more, such as 8 or 16Gi, a percentage from 0% to 100%, or a weight such as 3w
                                       rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
+                                  lendingLimit:
+                                    description: "The most that others may borrow: an amount, or a percentage of the queue's own guarantee."
+                                    maxLength: 32
+                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-validations:
+                                    - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
+                                      rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                                   maxCapacity:
                                     description: "The most that the queue may use: an amount, or a percentage of the parent's maximum."
                                     maxLength: 32
@@ -344,18 +414,18 @@ spec:
                                     - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
                                       rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                                 type: object
-                              description: capacity, minCapacity and maxCapacity for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
+                              description: capacity, minCapacity, maxCapacity and lendingLimit for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
                               maxProperties: 16
                               type: object
                               x-kubernetes-validations:
                               - message: a key must be a resource name, such as cpu, memory or nvidia.com/gpu
                                 rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                               - message: an amount may be at most 10^15 millicores, MiB or whole units
-                                rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
+                                rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].lendingLimit) || (type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
                               - message: "a bare number of memory or storage is bytes, and less than 1Mi cannot be held: add a unit, as in 4096Mi or 16Gi"
-                                rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
+                                rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].lendingLimit) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
                               - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
-                                rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')))
+                                rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')) && (!has(self[k].lendingLimit) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].lendingLimit) == int || !isQuantity(self[k].lendingLimit) || !self[k].lendingLimit.matches('[.m]|[eE]-')))
                           type: object
                         description: Settings for one named partition, which win over those at the top level. Every queue is in every partition unless its maxCapacity there is 0%.
                         maxProperties: 31
@@ -376,6 +446,13 @@ spec:
                               x-kubernetes-validations:
                               - message: must be an amount of 0 or more, such as 8 or 16Gi, a percentage from 0% to 100%, or a weight such as 3w
                                 rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
+                            lendingLimit:
+                              description: "The most that others may borrow: an amount, or a percentage of the queue's own guarantee."
+                              maxLength: 32
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
+                                rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                             maxCapacity:
                               description: "The most that the queue may use: an amount, or a percentage of the parent's maximum."
                               maxLength: 32
@@ -391,18 +468,18 @@ spec:
                               - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
                                 rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                           type: object
-                        description: capacity, minCapacity and maxCapacity for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
+                        description: capacity, minCapacity, maxCapacity and lendingLimit for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
                         maxProperties: 16
                         type: object
                         x-kubernetes-validations:
                         - message: a key must be a resource name, such as cpu, memory or nvidia.com/gpu
                           rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                         - message: an amount may be at most 10^15 millicores, MiB or whole units
-                          rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
+                          rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].lendingLimit) || (type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
                         - message: "a bare number of memory or storage is bytes, and less than 1Mi cannot be held: add a unit, as in 4096Mi or 16Gi"
-                          rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
+                          rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].lendingLimit) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
                         - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
-                          rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')))
+                          rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')) && (!has(self[k].lendingLimit) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].lendingLimit) == int || !isQuantity(self[k].lendingLimit) || !self[k].lendingLimit.matches('[.m]|[eE]-')))
                       routingPolicy:
                         description: "How a sub-cluster is picked for new work: LoadBased, Priority, WeightedRandom or HashBased. Setting it also fills status.route. Default: the parent's, and LoadBased at the root."
                         enum:
@@ -503,6 +580,18 @@ spec:
                       kueue:
                         description: Settings that only Kueue reads.
                         properties:
+                          createLocalQueues:
+                            description: "If false, no LocalQueues are made for the namespaces of namespaceSelector. Default: the parent's, and true at the root."
+                            type: boolean
+                          flavorOrder:
+                            description: "The partitions, in the order in which Kueue is to try their flavors. Default: the parent's; at the root, an existing ClusterQueue keeps its order."
+                            items:
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                            maxItems: 32
+                            minItems: 1
+                            type: array
                           localQueue:
                             description: "The name of a leaf's LocalQueues. One named default also takes the Jobs and Pods that name no queue. Default: queueName in lower case, but default-queue in place of default."
                             maxLength: 63
@@ -518,12 +607,56 @@ spec:
                             - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
                               rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                           reclaim:
-                            description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never or Any. Default: the parent's, and Never at the root."
+                            description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never, LowerPriority or Any. Default: the parent's, and Never at the root."
                             enum:
                             - Never
+                            - LowerPriority
                             - Any
                             type: string
+                          spec:
+                            description: Further fields of the ClusterQueue's or Cohort's spec, such as queueingStrategy or fairSharing, which are passed on as they are. Those that apportion computes are refused. They are not inherited.
+                            properties:
+                              cohortName:
+                                description: apportion computes this field, so it is refused here.
+                                type: string
+                              namespaceSelector:
+                                description: apportion computes this field, so it is refused here.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              parentName:
+                                description: apportion computes this field, so it is refused here.
+                                type: string
+                              preemption:
+                                description: withinClusterQueue and borrowWithinCohort, as in a ClusterQueue.
+                                properties:
+                                  reclaimWithinCohort:
+                                    description: apportion computes this field, so it is refused here.
+                                    type: string
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              resourceGroups:
+                                description: apportion computes this field, so it is refused here.
+                                items:
+                                  description: apportion computes this field, so it is refused here.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                type: array
+                              stopPolicy:
+                                description: apportion computes this field, so it is refused here.
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: "apportion computes cohortName, parentName, resourceGroups, namespaceSelector, stopPolicy and preemption.reclaimWithinCohort: set parent, capacity, namespaceSelector, state or kueue.reclaim instead"
+                              rule: "!has(self.cohortName) && !has(self.parentName) && !has(self.resourceGroups) && !has(self.namespaceSelector) && !has(self.stopPolicy) && (!has(self.preemption) || !has(self.preemption.reclaimWithinCohort))"
                         type: object
+                      lendingLimit:
+                        description: "The most that others may borrow of the queue's own guarantee. The rest is kept for it, even while it is idle, and is taken off the others' maximums. Default: 100%."
+                        maxLength: 32
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
+                          rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
                       limits:
                         description: Limits on users and applications. They are not inherited.
                         properties:
@@ -634,6 +767,13 @@ spec:
                               x-kubernetes-validations:
                               - message: must be a percentage such as 40% (0 to 100, four decimals) or a weight such as 3w (0 to 1000000, three decimals); an amount goes under resources.<name>.capacity
                                 rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w)$')"
+                            lendingLimit:
+                              description: "The most that others may borrow of the queue's own guarantee. The rest is kept for it, even while it is idle, and is taken off the others' maximums. Default: 100%."
+                              maxLength: 32
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
+                                rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
                             maxAMShare:
                               description: "The part of the queue that application masters (drivers) may take. Default: the parent's, and 10% at the root."
                               maxLength: 32
@@ -666,6 +806,13 @@ spec:
                                     x-kubernetes-validations:
                                     - message: must be an amount of 0 or more, such as 8 or 16Gi, a percentage from 0% to 100%, or a weight such as 3w
                                       rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
+                                  lendingLimit:
+                                    description: "The most that others may borrow: an amount, or a percentage of the queue's own guarantee."
+                                    maxLength: 32
+                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-validations:
+                                    - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
+                                      rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                                   maxCapacity:
                                     description: "The most that the queue may use: an amount, or a percentage of the parent's maximum."
                                     maxLength: 32
@@ -681,18 +828,18 @@ spec:
                                     - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
                                       rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                                 type: object
-                              description: capacity, minCapacity and maxCapacity for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
+                              description: capacity, minCapacity, maxCapacity and lendingLimit for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
                               maxProperties: 16
                               type: object
                               x-kubernetes-validations:
                               - message: a key must be a resource name, such as cpu, memory or nvidia.com/gpu
                                 rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                               - message: an amount may be at most 10^15 millicores, MiB or whole units
-                                rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
+                                rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].lendingLimit) || (type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
                               - message: "a bare number of memory or storage is bytes, and less than 1Mi cannot be held: add a unit, as in 4096Mi or 16Gi"
-                                rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
+                                rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].lendingLimit) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
                               - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
-                                rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')))
+                                rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')) && (!has(self[k].lendingLimit) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].lendingLimit) == int || !isQuantity(self[k].lendingLimit) || !self[k].lendingLimit.matches('[.m]|[eE]-')))
                           type: object
                         description: Settings for one named partition, which win over those at the top level. Every queue is in every partition unless its maxCapacity there is 0%.
                         maxProperties: 31
@@ -713,6 +860,13 @@ spec:
                               x-kubernetes-validations:
                               - message: must be an amount of 0 or more, such as 8 or 16Gi, a percentage from 0% to 100%, or a weight such as 3w
                                 rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
+                            lendingLimit:
+                              description: "The most that others may borrow: an amount, or a percentage of the queue's own guarantee."
+                              maxLength: 32
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
+                                rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                             maxCapacity:
                               description: "The most that the queue may use: an amount, or a percentage of the parent's maximum."
                               maxLength: 32
@@ -728,18 +882,18 @@ spec:
                               - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
                                 rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                           type: object
-                        description: capacity, minCapacity and maxCapacity for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
+                        description: capacity, minCapacity, maxCapacity and lendingLimit for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
                         maxProperties: 16
                         type: object
                         x-kubernetes-validations:
                         - message: a key must be a resource name, such as cpu, memory or nvidia.com/gpu
                           rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                         - message: an amount may be at most 10^15 millicores, MiB or whole units
-                          rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
+                          rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].lendingLimit) || (type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
                         - message: "a bare number of memory or storage is bytes, and less than 1Mi cannot be held: add a unit, as in 4096Mi or 16Gi"
-                          rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
+                          rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].lendingLimit) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
                         - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
-                          rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')))
+                          rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')) && (!has(self[k].lendingLimit) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].lendingLimit) == int || !isQuantity(self[k].lendingLimit) || !self[k].lendingLimit.matches('[.m]|[eE]-')))
                       routingPolicy:
                         description: "How a sub-cluster is picked for new work: LoadBased, Priority, WeightedRandom or HashBased. Setting it also fills status.route. Default: the parent's, and LoadBased at the root."
                         enum:
@@ -837,6 +991,18 @@ spec:
                       kueue:
                         description: Settings that only Kueue reads.
                         properties:
+                          createLocalQueues:
+                            description: "If false, no LocalQueues are made for the namespaces of namespaceSelector. Default: the parent's, and true at the root."
+                            type: boolean
+                          flavorOrder:
+                            description: "The partitions, in the order in which Kueue is to try their flavors. Default: the parent's; at the root, an existing ClusterQueue keeps its order."
+                            items:
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                            maxItems: 32
+                            minItems: 1
+                            type: array
                           localQueue:
                             description: "The name of a leaf's LocalQueues. One named default also takes the Jobs and Pods that name no queue. Default: queueName in lower case, but default-queue in place of default."
                             maxLength: 63
@@ -852,12 +1018,56 @@ spec:
                             - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
                               rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                           reclaim:
-                            description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never or Any. Default: the parent's, and Never at the root."
+                            description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never, LowerPriority or Any. Default: the parent's, and Never at the root."
                             enum:
                             - Never
+                            - LowerPriority
                             - Any
                             type: string
+                          spec:
+                            description: Further fields of the ClusterQueue's or Cohort's spec, such as queueingStrategy or fairSharing, which are passed on as they are. Those that apportion computes are refused. They are not inherited.
+                            properties:
+                              cohortName:
+                                description: apportion computes this field, so it is refused here.
+                                type: string
+                              namespaceSelector:
+                                description: apportion computes this field, so it is refused here.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              parentName:
+                                description: apportion computes this field, so it is refused here.
+                                type: string
+                              preemption:
+                                description: withinClusterQueue and borrowWithinCohort, as in a ClusterQueue.
+                                properties:
+                                  reclaimWithinCohort:
+                                    description: apportion computes this field, so it is refused here.
+                                    type: string
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              resourceGroups:
+                                description: apportion computes this field, so it is refused here.
+                                items:
+                                  description: apportion computes this field, so it is refused here.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                type: array
+                              stopPolicy:
+                                description: apportion computes this field, so it is refused here.
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: "apportion computes cohortName, parentName, resourceGroups, namespaceSelector, stopPolicy and preemption.reclaimWithinCohort: set parent, capacity, namespaceSelector, state or kueue.reclaim instead"
+                              rule: "!has(self.cohortName) && !has(self.parentName) && !has(self.resourceGroups) && !has(self.namespaceSelector) && !has(self.stopPolicy) && (!has(self.preemption) || !has(self.preemption.reclaimWithinCohort))"
                         type: object
+                      lendingLimit:
+                        description: "The most that others may borrow of the queue's own guarantee. The rest is kept for it, even while it is idle, and is taken off the others' maximums. Default: 100%."
+                        maxLength: 32
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
+                          rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
                       limits:
                         description: Limits on users and applications. They are not inherited.
                         properties:
@@ -968,6 +1178,13 @@ spec:
                               x-kubernetes-validations:
                               - message: must be a percentage such as 40% (0 to 100, four decimals) or a weight such as 3w (0 to 1000000, three decimals); an amount goes under resources.<name>.capacity
                                 rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w)$')"
+                            lendingLimit:
+                              description: "The most that others may borrow of the queue's own guarantee. The rest is kept for it, even while it is idle, and is taken off the others' maximums. Default: 100%."
+                              maxLength: 32
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
+                                rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
                             maxAMShare:
                               description: "The part of the queue that application masters (drivers) may take. Default: the parent's, and 10% at the root."
                               maxLength: 32
@@ -1000,6 +1217,13 @@ spec:
                                     x-kubernetes-validations:
                                     - message: must be an amount of 0 or more, such as 8 or 16Gi, a percentage from 0% to 100%, or a weight such as 3w
                                       rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
+                                  lendingLimit:
+                                    description: "The most that others may borrow: an amount, or a percentage of the queue's own guarantee."
+                                    maxLength: 32
+                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-validations:
+                                    - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
+                                      rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                                   maxCapacity:
                                     description: "The most that the queue may use: an amount, or a percentage of the parent's maximum."
                                     maxLength: 32
@@ -1015,18 +1239,18 @@ spec:
                                     - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
                                       rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                                 type: object
-                              description: capacity, minCapacity and maxCapacity for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
+                              description: capacity, minCapacity, maxCapacity and lendingLimit for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
                               maxProperties: 16
                               type: object
                               x-kubernetes-validations:
                               - message: a key must be a resource name, such as cpu, memory or nvidia.com/gpu
                                 rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                               - message: an amount may be at most 10^15 millicores, MiB or whole units
-                                rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
+                                rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].lendingLimit) || (type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
                               - message: "a bare number of memory or storage is bytes, and less than 1Mi cannot be held: add a unit, as in 4096Mi or 16Gi"
-                                rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
+                                rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].lendingLimit) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
                               - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
-                                rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')))
+                                rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')) && (!has(self[k].lendingLimit) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].lendingLimit) == int || !isQuantity(self[k].lendingLimit) || !self[k].lendingLimit.matches('[.m]|[eE]-')))
                           type: object
                         description: Settings for one named partition, which win over those at the top level. Every queue is in every partition unless its maxCapacity there is 0%.
                         maxProperties: 31
@@ -1047,6 +1271,13 @@ spec:
                               x-kubernetes-validations:
                               - message: must be an amount of 0 or more, such as 8 or 16Gi, a percentage from 0% to 100%, or a weight such as 3w
                                 rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
+                            lendingLimit:
+                              description: "The most that others may borrow: an amount, or a percentage of the queue's own guarantee."
+                              maxLength: 32
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
+                                rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                             maxCapacity:
                               description: "The most that the queue may use: an amount, or a percentage of the parent's maximum."
                               maxLength: 32
@@ -1062,18 +1293,18 @@ spec:
                               - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
                                 rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                           type: object
-                        description: capacity, minCapacity and maxCapacity for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
+                        description: capacity, minCapacity, maxCapacity and lendingLimit for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
                         maxProperties: 16
                         type: object
                         x-kubernetes-validations:
                         - message: a key must be a resource name, such as cpu, memory or nvidia.com/gpu
                           rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                         - message: an amount may be at most 10^15 millicores, MiB or whole units
-                          rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
+                          rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].lendingLimit) || (type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
                         - message: "a bare number of memory or storage is bytes, and less than 1Mi cannot be held: add a unit, as in 4096Mi or 16Gi"
-                          rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
+                          rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].lendingLimit) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
                         - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
-                          rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')))
+                          rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')) && (!has(self[k].lendingLimit) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].lendingLimit) == int || !isQuantity(self[k].lendingLimit) || !self[k].lendingLimit.matches('[.m]|[eE]-')))
                       routingPolicy:
                         description: "How a sub-cluster is picked for new work: LoadBased, Priority, WeightedRandom or HashBased. Setting it also fills status.route. Default: the parent's, and LoadBased at the root."
                         enum:
@@ -1169,6 +1400,18 @@ spec:
               kueue:
                 description: Settings that only Kueue reads.
                 properties:
+                  createLocalQueues:
+                    description: "If false, no LocalQueues are made for the namespaces of namespaceSelector. Default: the parent's, and true at the root."
+                    type: boolean
+                  flavorOrder:
+                    description: "The partitions, in the order in which Kueue is to try their flavors. Default: the parent's; at the root, an existing ClusterQueue keeps its order."
+                    items:
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
                   localQueue:
                     description: "The name of a leaf's LocalQueues. One named default also takes the Jobs and Pods that name no queue. Default: queueName in lower case, but default-queue in place of default."
                     maxLength: 63
@@ -1184,12 +1427,56 @@ spec:
                     - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
                       rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                   reclaim:
-                    description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never or Any. Default: the parent's, and Never at the root."
+                    description: "Whether Kueue may evict borrowers to give the queue its guarantee back: Never, LowerPriority or Any. Default: the parent's, and Never at the root."
                     enum:
                     - Never
+                    - LowerPriority
                     - Any
                     type: string
+                  spec:
+                    description: Further fields of the ClusterQueue's or Cohort's spec, such as queueingStrategy or fairSharing, which are passed on as they are. Those that apportion computes are refused. They are not inherited.
+                    properties:
+                      cohortName:
+                        description: apportion computes this field, so it is refused here.
+                        type: string
+                      namespaceSelector:
+                        description: apportion computes this field, so it is refused here.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      parentName:
+                        description: apportion computes this field, so it is refused here.
+                        type: string
+                      preemption:
+                        description: withinClusterQueue and borrowWithinCohort, as in a ClusterQueue.
+                        properties:
+                          reclaimWithinCohort:
+                            description: apportion computes this field, so it is refused here.
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      resourceGroups:
+                        description: apportion computes this field, so it is refused here.
+                        items:
+                          description: apportion computes this field, so it is refused here.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      stopPolicy:
+                        description: apportion computes this field, so it is refused here.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: "apportion computes cohortName, parentName, resourceGroups, namespaceSelector, stopPolicy and preemption.reclaimWithinCohort: set parent, capacity, namespaceSelector, state or kueue.reclaim instead"
+                      rule: "!has(self.cohortName) && !has(self.parentName) && !has(self.resourceGroups) && !has(self.namespaceSelector) && !has(self.stopPolicy) && (!has(self.preemption) || !has(self.preemption.reclaimWithinCohort))"
                 type: object
+              lendingLimit:
+                description: "The most that others may borrow of the queue's own guarantee. The rest is kept for it, even while it is idle, and is taken off the others' maximums. Default: 100%."
+                maxLength: 32
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
+                  rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
               limits:
                 description: Limits on users and applications. They are not inherited.
                 properties:
@@ -1307,6 +1594,13 @@ spec:
                       x-kubernetes-validations:
                       - message: must be a percentage such as 40% (0 to 100, four decimals) or a weight such as 3w (0 to 1000000, three decimals); an amount goes under resources.<name>.capacity
                         rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w)$')"
+                    lendingLimit:
+                      description: "The most that others may borrow of the queue's own guarantee. The rest is kept for it, even while it is idle, and is taken off the others' maximums. Default: 100%."
+                      maxLength: 32
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: must be a percentage from 0% to 100% with up to four decimals, such as 40%
+                        rule: "type(self) == int ? false : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%)$')"
                     maxAMShare:
                       description: "The part of the queue that application masters (drivers) may take. Default: the parent's, and 10% at the root."
                       maxLength: 32
@@ -1339,6 +1633,13 @@ spec:
                             x-kubernetes-validations:
                             - message: must be an amount of 0 or more, such as 8 or 16Gi, a percentage from 0% to 100%, or a weight such as 3w
                               rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
+                          lendingLimit:
+                            description: "The most that others may borrow: an amount, or a percentage of the queue's own guarantee."
+                            maxLength: 32
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
+                              rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                           maxCapacity:
                             description: "The most that the queue may use: an amount, or a percentage of the parent's maximum."
                             maxLength: 32
@@ -1354,18 +1655,18 @@ spec:
                             - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
                               rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                         type: object
-                      description: capacity, minCapacity and maxCapacity for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
+                      description: capacity, minCapacity, maxCapacity and lendingLimit for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
                       maxProperties: 16
                       type: object
                       x-kubernetes-validations:
                       - message: a key must be a resource name, such as cpu, memory or nvidia.com/gpu
                         rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       - message: an amount may be at most 10^15 millicores, MiB or whole units
-                        rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
+                        rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].lendingLimit) || (type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
                       - message: "a bare number of memory or storage is bytes, and less than 1Mi cannot be held: add a unit, as in 4096Mi or 16Gi"
-                        rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
+                        rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].lendingLimit) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
                       - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
-                        rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')))
+                        rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')) && (!has(self[k].lendingLimit) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].lendingLimit) == int || !isQuantity(self[k].lendingLimit) || !self[k].lendingLimit.matches('[.m]|[eE]-')))
                   type: object
                 description: Settings for one named partition, which win over those at the top level. Every queue is in every partition unless its maxCapacity there is 0%.
                 maxProperties: 31
@@ -1393,6 +1694,13 @@ spec:
                       x-kubernetes-validations:
                       - message: must be an amount of 0 or more, such as 8 or 16Gi, a percentage from 0% to 100%, or a weight such as 3w
                         rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|(1000000(\\.0{1,3})?|[0-9]{1,6}(\\.[0-9]{1,3})?)w|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
+                    lendingLimit:
+                      description: "The most that others may borrow: an amount, or a percentage of the queue's own guarantee."
+                      maxLength: 32
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
+                        rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                     maxCapacity:
                       description: "The most that the queue may use: an amount, or a percentage of the parent's maximum."
                       maxLength: 32
@@ -1408,18 +1716,18 @@ spec:
                       - message: must be an amount of 0 or more, such as 8 or 16Gi, or a percentage from 0% to 100%
                         rule: "type(self) == int ? self >= 0 : self.matches(r'^((100(\\.0{1,4})?|[0-9]{1,2}(\\.[0-9]{1,4})?)%|\\+?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([mkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?)$')"
                   type: object
-                description: capacity, minCapacity and maxCapacity for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
+                description: capacity, minCapacity, maxCapacity and lendingLimit for one resource. Here amounts such as 512Gi are allowed too. An amount outside `partitions` counts in the default partition alone.
                 maxProperties: 16
                 type: object
                 x-kubernetes-validations:
                 - message: a key must be a resource name, such as cpu, memory or nvidia.com/gpu
                   rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                 - message: an amount may be at most 10^15 millicores, MiB or whole units
-                  rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
+                  rule: "self.all(k, (!has(self[k].capacity) || (type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].minCapacity) || (type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].maxCapacity) || (type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)) && (!has(self[k].lendingLimit) || (type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0) <= (k == 'cpu' ? 1e12 : (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) ? 1.048576e21 : 1e15)))"
                 - message: "a bare number of memory or storage is bytes, and less than 1Mi cannot be held: add a unit, as in 4096Mi or 16Gi"
-                  rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
+                  rule: "self.all(k, (!has(self[k].capacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].capacity) == int ? double(self[k].capacity) : isQuantity(self[k].capacity) ? quantity(self[k].capacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].minCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].minCapacity) == int ? double(self[k].minCapacity) : isQuantity(self[k].minCapacity) ? quantity(self[k].minCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].maxCapacity) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].maxCapacity) == int ? double(self[k].maxCapacity) : isQuantity(self[k].maxCapacity) ? quantity(self[k].maxCapacity).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)) && (!has(self[k].lendingLimit) || !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k].lendingLimit) == int ? double(self[k].lendingLimit) : isQuantity(self[k].lendingLimit) ? quantity(self[k].lendingLimit).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0)))"
                 - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
-                  rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')))
+                  rule: self.all(k, (!has(self[k].capacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].capacity) == int || !isQuantity(self[k].capacity) || !self[k].capacity.matches('[.m]|[eE]-')) && (!has(self[k].minCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].minCapacity) == int || !isQuantity(self[k].minCapacity) || !self[k].minCapacity.matches('[.m]|[eE]-')) && (!has(self[k].maxCapacity) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].maxCapacity) == int || !isQuantity(self[k].maxCapacity) || !self[k].maxCapacity.matches('[.m]|[eE]-')) && (!has(self[k].lendingLimit) || k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k].lendingLimit) == int || !isQuantity(self[k].lendingLimit) || !self[k].lendingLimit.matches('[.m]|[eE]-')))
               routingPolicy:
                 description: "How a sub-cluster is picked for new work: LoadBased, Priority, WeightedRandom or HashBased. Setting it also fills status.route. Default: the parent's, and LoadBased at the root."
                 enum:

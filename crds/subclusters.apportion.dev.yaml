@@ -83,6 +83,14 @@ spec:
               kubernetes:
                 description: The Kubernetes cluster to observe.
                 properties:
+                  excludeTaints:
+                    description: "A node with a taint of one of these keys does not count. It replaces the default list, so [] counts all. Default: virtual-kubelet.io/provider, karpenter.sh/disrupted, ToBeDeletedByClusterAutoscaler and CriticalAddonsOnly."
+                    items:
+                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                      type: string
+                    maxItems: 64
+                    type: array
                   includeControlPlane:
                     description: "If true, control-plane nodes count too. Default: false."
                     type: boolean
@@ -101,6 +109,13 @@ spec:
                     type: object
                   kueue:
                     description: Set to {} to read load from Kueue, and to enforce through it.
+                    properties:
+                      overQuota:
+                        description: "What happens while running work is above the quota, as after a node is lost. Under Wait, preemption is suspended there, and nothing new is admitted until use fits. Under Reclaim, the next request that may preempt makes Kueue evict the whole excess. Default: Wait."
+                        enum:
+                        - Wait
+                        - Reclaim
+                        type: string
                     type: object
                   nodeSelector:
                     description: "The nodes that count, while they are Ready and schedulable. Default: all."
@@ -257,7 +272,7 @@ spec:
                 - message: a key must be a label key, such as team or example.com/team
                   rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
               nodeTaints:
-                description: "On Kueue, what work must tolerate to use the partition. Default: none in the default partition, and apportion.dev/partition=<name>:NoSchedule in a named one."
+                description: "On Kueue, what work must tolerate to use the partition; [] opens it to all work. Default: none in the default partition, and apportion.dev/partition=<name>:NoSchedule in a named one."
                 items:
                   description: A taint, as on a Node.
                   properties:
@@ -282,6 +297,14 @@ spec:
                   - key
                   type: object
                 maxItems: 8
+                type: array
+              onlyResources:
+                description: "On Kubernetes, the only resources that count in this partition, such as nvidia.com/gpu. Its nodes' other resources count in the next partition whose nodeLabels they have, which is mostly the default. Default: all."
+                items:
+                  maxLength: 317
+                  pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                  type: string
+                maxItems: 16
                 minItems: 1
                 type: array
               partitions:
@@ -338,7 +361,7 @@ spec:
                       - message: a key must be a label key, such as team or example.com/team
                         rule: self.all(k, k.matches(r'^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                     nodeTaints:
-                      description: "On Kueue, what work must tolerate to use the partition. Default: none in the default partition, and apportion.dev/partition=<name>:NoSchedule in a named one."
+                      description: "On Kueue, what work must tolerate to use the partition; [] opens it to all work. Default: none in the default partition, and apportion.dev/partition=<name>:NoSchedule in a named one."
                       items:
                         description: A taint, as on a Node.
                         properties:
@@ -363,6 +386,14 @@ spec:
                         - key
                         type: object
                       maxItems: 8
+                      type: array
+                    onlyResources:
+                      description: "On Kubernetes, the only resources that count in this partition, such as nvidia.com/gpu. Its nodes' other resources count in the next partition whose nodeLabels they have, which is mostly the default. Default: all."
+                      items:
+                        maxLength: 317
+                        pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                        type: string
+                      maxItems: 16
                       minItems: 1
                       type: array
                     reserved:
@@ -384,6 +415,13 @@ spec:
                         rule: "self.all(k, !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k]) == int ? double(self[k]) : isQuantity(self[k]) ? quantity(self[k]).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0))"
                       - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
                         rule: self.all(k, k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k]) == int || !isQuantity(self[k]) || !self[k].matches('[.m]|[eE]-'))
+                    resourceFlavor:
+                      description: "On Kueue, the name of the partition's ResourceFlavor. One that exists is used as it is, and never written. Default: the one with equal nodeLabels that the tree's ClusterQueues use, or else <sub-cluster>-<partition>."
+                      maxLength: 253
+                      type: string
+                      x-kubernetes-validations:
+                      - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                        rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                   type: object
                 description: Named partitions, such as a GPU pool. They take the fields that the top level takes for the default partition.
                 maxProperties: 31
@@ -415,6 +453,13 @@ spec:
                   rule: "self.all(k, !(k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || [(type(self[k]) == int ? double(self[k]) : isQuantity(self[k]) ? quantity(self[k]).asApproximateFloat() : 0.0)].all(n, n == 0.0 || n >= 1048576.0))"
                 - message: "only cpu, memory and storage can be divided: write other resources as whole numbers"
                   rule: self.all(k, k == 'cpu' || (k in ['memory', 'storage', 'ephemeral-storage'] || k.startsWith('hugepages-')) || type(self[k]) == int || !isQuantity(self[k]) || !self[k].matches('[.m]|[eE]-'))
+              resourceFlavor:
+                description: "On Kueue, the name of the partition's ResourceFlavor. One that exists is used as it is, and never written. Default: the one with equal nodeLabels that the tree's ClusterQueues use, or else <sub-cluster>-<partition>."
+                maxLength: 253
+                type: string
+                x-kubernetes-validations:
+                - message: "must be an object's name (metadata.name): lower-case letters, digits, '-' and '.'"
+                  rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
               root:
                 description: The name of the root Queue object whose tree it serves.
                 maxLength: 253

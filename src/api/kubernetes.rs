@@ -39,8 +39,12 @@ pub struct KubernetesBackend {
 }
 
 /// The keys of virtual, departing and system nodes.
-const DEFAULT_EXCLUDED_TAINTS: [&str; 4] =
-    ["virtual-kubelet.io/provider", "karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler", "CriticalAddonsOnly"];
+const DEFAULT_EXCLUDED_TAINTS: [&str; 4] = [
+    "virtual-kubelet.io/provider",
+    "karpenter.sh/disrupted",
+    "ToBeDeletedByClusterAutoscaler",
+    "CriticalAddonsOnly",
+];
 
 impl KubernetesBackend {
     pub fn excluded_taints(&self) -> Vec<String> {
@@ -85,7 +89,7 @@ pub struct PartitionNodes {
     #[schemars(length(max = 8))]
     pub node_taints: Option<Vec<NodeTaint>>,
     /// On Kubernetes, the only resources that count in this partition, such as nvidia.com/gpu. Its nodes' other
-    /// resources count in the default partition. Default: all.
+    /// resources count in the next partition whose nodeLabels they have, which is mostly the default. Default: all.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(length(min = 1, max = 16), inner(length(max = 317), pattern(rules::QUALIFIED_NAME)))]
     pub only_resources: Vec<String>,
@@ -160,9 +164,11 @@ pub struct QueueKueue {
 
 /// The computed fields are declared only so that a rule can see them.
 fn passed_spec(_: &mut SchemaGenerator) -> Schema {
-    let text = json!({"type": "string"});
-    let any = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    const REFUSED: &str = "apportion computes this field, so it is refused here.";
+    let text = json!({"type": "string", "description": REFUSED});
+    let any = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "description": REFUSED});
     let mut preemption = any.clone();
+    preemption["description"] = "withinClusterQueue and borrowWithinCohort, as in a ClusterQueue.".into();
     preemption["properties"] = json!({"reclaimWithinCohort": text});
     json_schema!({
         "type": "object",
@@ -172,7 +178,7 @@ fn passed_spec(_: &mut SchemaGenerator) -> Schema {
             "parentName": text,
             "stopPolicy": text,
             "namespaceSelector": any,
-            "resourceGroups": {"type": "array", "items": any},
+            "resourceGroups": {"type": "array", "items": any, "description": REFUSED},
             "preemption": preemption,
         },
         "x-kubernetes-validations": [rules::no_computed_kueue_fields()],

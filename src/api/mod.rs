@@ -64,6 +64,6 @@ pub const DEFAULT_MAX_QUEUES: u32 = 1000;
 pub const DEFAULT_MAX_DEPTH: u32 = 2;
 pub const DEFAULT_EXPIRY: Duration = Duration::from_secs(300);
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -25,6 +25,7 @@ pub enum Reason {
     ParentNotFound,
     RootNotFound,
     DuplicatePath,
+    DuplicateName,
     LimitExceeded,
     PolicyNotAllowed,
     Oversubscribed,
@@ -56,6 +57,7 @@ impl Reason {
             | Self::ParentNotFound
             | Self::RootNotFound
             | Self::DuplicatePath
+            | Self::DuplicateName
             | Self::LimitExceeded
             | Self::PolicyNotAllowed
             | Self::Oversubscribed => true,

@@ -6,7 +6,7 @@
 pub mod backoff;
 mod driver;
 pub mod kubernetes;
-mod kueue;
+pub mod kueue;
 mod leadership;
 mod metrics;
 mod secrets;

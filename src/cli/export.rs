@@ -5,9 +5,11 @@ use std::io::Write;
 use anyhow::{anyhow, bail};
 
 use super::input::Input;
-use super::{Soundness, print, tell};
-use crate::api::{Kind, closest_spelling};
-use crate::engine::{Plan, SubClusterView, Tree};
+use super::{Soundness, live_kueue, print, tell};
+use crate::api::{Kind as _, closest_spelling};
+use crate::engine::{Plan, Snapshot, SubClusterView, Tree};
+use crate::formats::kubernetes::ObjectKind;
+use crate::formats::kueue::Kind;
 use crate::formats::{Exported, Leftover, kueue, yarn};
 use crate::manifest::{Problem, Severity};
 
@@ -60,7 +62,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
         Scheduler::Fair => yarn::fair::export(tree, sub_cluster),
         Scheduler::Kueue => match sub_cluster {
             Some(index) => {
-                Ok(kueue::export(SubClusterView { tree, index }, &planned.manifests.snapshot.namespaces)?)
+                Ok(to_kueue(&arguments.input, SubClusterView { tree, index }, &planned.manifests.snapshot)?)
             }
             None => Err("Kueue's quotas are amounts, and the tree has no capacity".to_owned()),
         },
@@ -68,7 +70,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
     let Exported { text, unexpressed } =
         exported.map_err(|cause| anyhow!("{cause}; add a SubCluster, or pass --capacity or --facts"))?;
     print(|out| out.write_all(text.as_bytes()))?;
-    let omitted = sub_cluster.and_then(|sub_cluster| omitted_leftovers(tree, sub_cluster));
+    let has_leftovers = matches!(arguments.to, Scheduler::Kueue) && arguments.input.files.is_empty();
+    let omitted = sub_cluster.filter(|_| !has_leftovers).and_then(|index| omitted_leftovers(tree, index));
     let warnings: Vec<Problem> = unexpressed
         .into_iter()
         .chain(omitted)
@@ -80,6 +83,24 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Soundness> {
     } else {
         planned.soundness(arguments.strict)
     })
+}
+
+/// A tree that is read from the cluster is laid over the objects that Kueue has there.
+fn to_kueue(input: &Input, view: SubClusterView<'_>, snapshot: &Snapshot) -> anyhow::Result<Exported> {
+    let kubernetes = view.object().spec.kubernetes.as_ref().filter(|_| input.files.is_empty());
+    let live = match kubernetes {
+        None => Ok(None),
+        Some(spec) if spec.kubeconfig_secret_ref.is_some() => {
+            Err(anyhow!("the sub-cluster is another cluster"))
+        }
+        Some(_) => live_kueue::read(&input.cluster, &[Kind::Workload.resource()]),
+    };
+    let objects = live.as_ref().ok().and_then(Option::as_deref).unwrap_or_default();
+    let mut exported = kueue::export(view, objects, &snapshot.namespaces)?;
+    let unread =
+        |error| format!("Kueue's objects were not read, so these are for an empty cluster: {error:#}");
+    exported.unexpressed.extend(live.err().map(unread));
+    Ok(exported)
 }
 
 /// A warning, if the scheduler still has queues that the tree does not.
@@ -130,7 +151,7 @@ mod tests {
 
     use super::*;
     use crate::api::{Queue, SubCluster};
-    use crate::engine::{self, Snapshot};
+    use crate::engine;
 
     #[test]
     fn leftovers_are_named_unless_their_queues_are_back() {

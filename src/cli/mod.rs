@@ -7,6 +7,7 @@ mod explain;
 mod export;
 mod import;
 mod input;
+mod live_kueue;
 mod plan;
 mod route;
 mod run;
@@ -42,7 +43,7 @@ enum Command {
     Diff(diff::Arguments),
     /// Show how a queue's figures came about, and which rule binds
     Explain(explain::Arguments),
-    /// Turn YARN's configuration into manifests
+    /// Turn Kueue's objects or YARN's configuration into manifests
     Import(import::Arguments),
     /// Write a tree as a scheduler's own configuration
     Export(export::Arguments),

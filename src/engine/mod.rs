@@ -64,11 +64,11 @@ pub fn plan(snapshot: &Snapshot) -> Plan {
 /// `displaced` names the missing parents whose shares their siblings have claimed.
 fn plan_with(snapshot: &Snapshot, displaced: &BTreeSet<String>) -> Plan {
     let (stored_children, declared) = auto_name::sort_out(&snapshot.queues);
-    let mut forest = tree::attach(&declared, &size::QueueLimits::default());
+    let mut forest = tree::attach(&declared, &size::QueueLimits::default(), snapshot.now);
     let joined = sub_clusters::join(snapshot, &forest);
     let limits = size::QueueLimits::new(&forest, &joined.by_tree);
     if limits.are_exceeded_by(&forest) {
-        forest = tree::attach(&declared, &limits);
+        forest = tree::attach(&declared, &limits, snapshot.now);
     }
     let placeholders = placeholders::find(snapshot, &forest, displaced);
     let expander = templates::Expander::new(&forest, &stored_children, &limits, snapshot);

@@ -30,6 +30,8 @@ pub struct Node {
     pub findings: Vec<Finding>,
     /// Set where it holds a share for a Queue that cannot show it. Its object is then not one of the cluster's.
     pub stand_in: Option<StandIn>,
+    /// A detached Queue that waits for this one's name in Kueue.
+    pub successor: Option<Arc<Queue>>,
     /// Whether its slices would make its status too large.
     pub has_too_many_slices: bool,
     /// Whether its spec has `autoCreate`. Most steps ask, and the object lies far off in memory.
@@ -107,6 +109,7 @@ impl Node {
             choices_from: None,
             findings: Vec::new(),
             stand_in: None,
+            successor: None,
             has_too_many_slices: false,
         }
     }

@@ -53,6 +53,12 @@ impl Change {
         Self::new(object, Some(wanted), words).removing(true)
     }
 
+    /// The same change, where this rollout stops short of it and the next one does the rest.
+    pub fn in_two_steps(mut self) -> Self {
+        self.id.wanted = self.id.wanted.map(|wanted| digest(&wanted));
+        self
+    }
+
     /// Whether it takes something out of an object that stays.
     pub fn removing(self, is_removal: bool) -> Self {
         Self { is_removal: self.is_removal || is_removal, ..self }
@@ -73,7 +79,7 @@ pub fn digest(value: &impl Hash) -> u64 {
 }
 
 /// What a comparison has to say beside its changes. Its steps only ever add to this.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Remarks {
     pub blockers: Vec<Blocker>,
     /// What must wait for the scheduler, such as a queue that is draining.
@@ -101,7 +107,7 @@ impl Remarks {
 }
 
 /// Why some or all of the tree cannot be enforced, and how to fix that.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Blocker {
     /// `Conflict`, `Refused` or `Unsupported`.
     pub state: EnforcementState,

@@ -13,3 +13,10 @@ pub struct Exported {
     /// What the tree asks for and the file cannot say.
     pub unexpressed: Vec<String>,
 }
+
+pub struct Imported {
+    /// YAML documents, parents first.
+    pub manifests: String,
+    /// Warnings, then notes.
+    pub problems: Vec<crate::manifest::Problem>,
+}

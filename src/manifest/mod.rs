@@ -6,12 +6,14 @@
 mod budget;
 mod check;
 mod facts;
+mod foreign;
 mod objects;
 mod problems;
 mod source;
 mod yaml;
 
 pub use facts::{apply_facts, read_facts};
+pub use foreign::{ForeignObject, read_foreign};
 pub use objects::{Manifests, read};
 pub use problems::{Problems, shortened};
 pub use source::{Location, Problem, Severity, Source};

@@ -207,6 +207,7 @@ impl Manifests {
             Reason::ParentNotFound | Reason::Cycle => "parent",
             Reason::RootNotFound => "root",
             Reason::DuplicatePath => "queueName",
+            Reason::DuplicateName => "kueue",
             Reason::PolicyNotAllowed => "schedulingPolicy",
             Reason::NotPlaced => "subClusters",
             Reason::PartitionNotInParent => "partitions",

@@ -225,8 +225,10 @@ impl View<'_> {
         let mut gravest = node.findings.first().map(|finding| finding.reason);
         notes.extend((node.state == State::Stopped).then(|| "stopped".to_owned()));
         notes.extend(node.auto.is_some().then(|| "auto".to_owned()));
-        let kept_back = self.partition.lending.as_ref().map(|it| self.partition.vector(&it.kept_back, entry.id));
-        let kept_back = kept_back.filter(|amounts| node.limits_lending() && entry.id != ROOT && !amounts.is_zero());
+        let kept_back =
+            self.partition.lending.as_ref().map(|it| self.partition.vector(&it.kept_back, entry.id));
+        let kept_back =
+            kept_back.filter(|amounts| node.limits_lending() && entry.id != ROOT && !amounts.is_zero());
         notes.extend(kept_back.map(|amounts| format!("keeps back {}", amounts.summary())));
         notes.extend(node.stand_in.map(|_| "deleted, share kept".to_owned()));
         if entry.is_folded {

@@ -79,6 +79,12 @@ impl PartialEq for Quantity {
 
 impl Eq for Quantity {}
 
+impl std::hash::Hash for Quantity {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.thousandths.hash(state);
+    }
+}
+
 impl FromStr for Quantity {
     type Err = ParseError;
 

@@ -34,7 +34,7 @@ fn it_prints_flavors_cohorts_cluster_queues_and_local_queues() {
         objects[4]["spec"]["resourceGroups"][0]["flavors"],
         json!([
             {"name": objects[0]["metadata"]["name"], "resources": [quota("a.io/gpu", "2", "1"), quota("cpu", "2", "500m")]},
-            {"name": "east-default", "resources": [quota("a.io/gpu", "0", "0"), quota("cpu", "4", "1")]},
+            {"name": "east-default", "resources": [{"name": "a.io/gpu", "nominalQuota": "0"}, quota("cpu", "4", "1")]},
         ])
     );
     assert_eq!(objects[4]["spec"]["preemption"]["reclaimWithinCohort"], "Never");

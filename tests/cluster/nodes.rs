@@ -119,7 +119,7 @@ fn a_cluster_that_cannot_be_used_says_why_and_delays_no_other() {
         ("file", "tokenFile, which names a local file"),
         ("stale", "Unauthorized"),
         ("missing", "cannot read the Secret \"missing\""),
-        ("bare", "install Kueue, or remove spec.kubernetes.kueue"),
+        ("bare", "install Kueue 0.15 or later, or remove spec.kubernetes.kueue"),
         ("silent", "no answer within 10 seconds"),
     ] {
         let message =

@@ -35,6 +35,16 @@ pub trait Scheduler {
     /// Returns once one CPU of work runs in a leaf that had none.
     fn run_work(&mut self, path: &str);
 
+    /// Whether the work of [`run_work`](Self::run_work) runs, and was never stopped.
+    fn still_runs_work(&self, path: &str) -> bool;
+
+    /// Gives it queues as an administrator would write them. Returns what `import` makes of those, and a SubCluster
+    /// `<name>-main` that lacks nothing but the fields that lead to the scheduler.
+    fn import(&mut self, name: &str) -> String;
+
+    /// What it stores of the queues of [`import`](Self::import), less apportion's labels and annotations.
+    fn imported_settings(&self) -> BTreeMap<String, Value>;
+
     /// The CPUs that it guarantees a leaf.
     fn guarantee(&self, path: &str) -> Option<u64>;
 
@@ -55,7 +65,9 @@ macro_rules! tests {
             $scheduler:
             observe_writes_nothing_and_previews_what_enforce_does,
             the_preview_has_the_first_ten_changes_and_removals_first,
+            import_and_then_enforce_changes_nothing,
             no_step_of_a_rollout_overcommits,
+            work_outlasts_a_renamed_parent_a_lost_guarantee_and_a_restart,
             an_oversubscribed_subtree_stops_no_other,
             a_detached_subtree_stops_no_other,
             in_sync_means_that_the_scheduler_has_the_figures,

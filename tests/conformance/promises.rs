@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::trial::Children::{self, AutoCreated, Declared};
 use super::trial::Trial;
-use super::{INJECTED, NODE_CPUS, Scheduler};
-use crate::support::{condition, equal, eventually, within};
+use super::{INJECTED, NODE_CPUS, Scheduler, Tap};
+use crate::support::{Cluster, Controller, condition, equal, eventually, queue, sub_cluster_path, within};
 
 /// A retry is due after 1 s. One that takes longer than this has waited for the next poll.
 const RETRY_LIMIT: Duration = Duration::from_secs(15);
@@ -72,6 +72,23 @@ pub fn the_preview_has_the_first_ten_changes_and_removals_first<S: Scheduler>() 
     assert!(!rest.iter().any(is_removal), "{preview:#?}");
 }
 
+// Import changes nothing.
+
+pub fn import_and_then_enforce_changes_nothing<S: Scheduler>() {
+    let cluster = Cluster::lease();
+    let mut scheduler = S::start(&cluster, "imported", Tap::default());
+    cluster.apply(&scheduler.import("imported"));
+    let before = scheduler.imported_settings();
+    assert!(!before.is_empty());
+
+    let _controller = Controller::start(&cluster);
+    let path = sub_cluster_path("imported-main");
+    let patch = format!("spec: {{mode: Enforce, {}}}", scheduler.sub_cluster_fields());
+    cluster.patch(&path, &serde_saphyr::from_str(&patch).unwrap());
+    cluster.await_reason(&path, "Enforced", "InSync");
+    assert_eq!(scheduler.imported_settings(), before);
+}
+
 // Nothing is overcommitted.
 
 #[track_caller]
@@ -95,6 +112,24 @@ pub fn no_step_of_a_rollout_overcommits<S: Scheduler>() {
     trial.await_guarantees(&[("other.ben", 32), ("team.newcomer", 16)]);
     trial.await_enforced("InSync");
     assert_no_overcommit(&trial);
+}
+
+// Nothing is evicted that nobody asked for.
+
+pub fn work_outlasts_a_renamed_parent_a_lost_guarantee_and_a_restart<S: Scheduler>() {
+    let mut trial = Trial::<S>::start(Declared);
+    trial.scheduler.run_work("team.ann");
+    let renamed = trial.object("renamed");
+    let spec = format!("parent: {}, queueName: team, capacity: 25%", trial.object(""));
+    trial.cluster.delete(&trial.queue("team"));
+    trial.cluster.apply(&queue(&renamed, &spec));
+    for (child, capacity) in [("team.ann", "0%"), ("team.ben", "100%")] {
+        trial.cluster.patch(&trial.queue(child), &json!({"spec": {"parent": renamed, "capacity": capacity}}));
+    }
+    trial.restart_controller();
+    trial.await_guarantees(&[("team.ann", 0), ("team.ben", 32)]);
+    trial.await_enforced("InSync");
+    assert!(trial.scheduler.still_runs_work("team.ann"));
 }
 
 // Faults stay local.

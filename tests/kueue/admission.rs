@@ -37,6 +37,32 @@ fn maximums_bind_and_a_guarantee_comes_back_on_request() {
 }
 
 #[test]
+fn kueue_admits_exactly_the_max_that_lending_limits_leave() {
+    let site = Site::shared();
+    let tenant = Tenant::new(&site.cluster, "lending");
+    tenant.add_cpus("node", 12);
+    tenant.queues(&[
+        ("p", "root", "capacity: 2w, lendingLimit: 75%"),
+        ("kept", "p", "lendingLimit: 25%"),
+        ("inside", "p", ""),
+        ("outside", "root", ""),
+    ]);
+    tenant.start("", "");
+    for (name, max) in [("outside", 9), ("inside", 9), ("kept", 12)] {
+        site.cluster.await_status(
+            &queue_path(&tenant.object(name)),
+            "/partitions/default/max/cpu",
+            max.to_string(),
+        );
+        tenant.submit_pod(name, json!({"cpu": format!("{max}001m")}), json!({}));
+        tenant.submit_pod(name, json!({"cpu": max.to_string()}), json!({}));
+        tenant.await_jobs(name, 1, 1);
+        tenant.withdraw(name);
+        tenant.finish(name, 1);
+    }
+}
+
+#[test]
 fn quota_follows_nodes_and_namespaces() {
     let site = Site::shared();
     let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "growth"));
@@ -67,7 +93,7 @@ fn quota_follows_nodes_and_namespaces() {
         equal(&queue.unwrap_or_default()["status"]["partitions"]["default"]["load"]["used"]["cpu"], "2")
     });
 
-    cluster.patch("/api/v1/nodes/growth.second", &json!({"spec": {"unschedulable": true}}));
+    tenant.cordon("second", true);
     tenant.await_quota("a", "1");
 }
 

@@ -1,44 +1,106 @@
 //! `docs/kueue.md`, run as it is written.
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::manager::KUEUE;
-use crate::site::{Site, Tenant};
+use crate::recorder::Recorder;
+use crate::site::{Site, Tenant, cpu_quota};
+use crate::support::kueue::{cluster_queue, flavor, local_queue};
 use crate::support::{
-    Cluster, binary, documents, equal, eventually, repository, run, sub_cluster_path, tool,
+    Cluster, binary, documents, equal, eventually, queue_path, repository, run, sub_cluster_path, tool,
 };
+use crate::takeover::specs;
 
-/// The code blocks of one language in the first section.
-pub fn blocks(language: &str) -> Vec<String> {
+/// The code blocks of one language, from a heading up to the next.
+pub fn blocks(heading: &str, language: &str) -> Vec<String> {
     let page = std::fs::read_to_string(repository("docs/kueue.md")).unwrap();
-    let section = page.split("\n## ").nth(1).unwrap();
-    section
-        .split("```")
-        .filter_map(|block| block.strip_prefix(&format!("{language}\n")))
-        .map(str::to_owned)
-        .collect()
+    let section =
+        page.split("\n#").find(|section| section.trim_start_matches(['#', ' ']).starts_with(heading));
+    let blocks = section.unwrap_or_else(|| panic!("no section {heading}")).split("```");
+    blocks.filter_map(|block| block.strip_prefix(&format!("{language}\n"))).map(str::to_owned).collect()
 }
 
 #[track_caller]
-pub fn shell(cluster: &Cluster, script: &str) -> String {
-    let folders =
-        ["kubectl", "helm"].map(|name| tool(name).parent().unwrap().display().to_string()).join(":");
+pub fn shell(cluster: &Cluster, folder: &Path, script: &str) -> String {
+    let programs = [tool("kubectl"), tool("helm"), binary().get_program().into()];
+    let folders = programs.map(|program| program.parent().unwrap().display().to_string()).join(":");
     let mut command = Command::new("bash");
     command.env("PATH", format!("{folders}:{}", std::env::var("PATH").unwrap()));
-    command.env("KUBECONFIG", cluster.kubeconfig()).env("HOME", cluster.dir()).current_dir(repository(""));
+    command.env("KUBECONFIG", cluster.kubeconfig()).env("HOME", cluster.dir()).current_dir(folder);
     run(command.args(["-e", "-c", script]), "").ok()
 }
 
-/// Every site was installed by the first block.
+/// It has a site of its own, since import reads the whole cluster.
+#[test]
+fn the_guide_takes_a_busy_cluster_over_and_gives_it_back() {
+    let site = Site::start();
+    let cluster = &site.cluster;
+    let follow = |heading: &str| shell(cluster, cluster.dir(), &blocks(heading, "sh").concat());
+    let await_enforced = |reason: &str| cluster.await_reason(&sub_cluster_path("main"), "Enforced", reason);
+    let cpus =
+        |name: &str| cpu_quota(&cluster.get(&format!("{KUEUE}/clusterqueues/{name}")))["nominalQuota"].take();
+    let tenant = Tenant::new(cluster, "work");
+    tenant.add_node("node", json!({}), json!({"cpu": "24", "memory": "24Gi"}));
+    let reclaim = "preemption: {reclaimWithinCohort: Any}";
+    cluster.apply(
+        &[
+            flavor("general", ""),
+            cluster_queue("train", "general cpu=4 memory=4Gi", &format!("cohortName: research, {reclaim}")),
+            cluster_queue("tune", "general cpu=2^1 memory=2Gi", &format!("cohortName: research, {reclaim}")),
+            cluster_queue("web", "general cpu=4 memory=4Gi", "cohortName: production"),
+            cluster_queue("builds", "general cpu=2 memory=2Gi", "queueingStrategy: StrictFIFO"),
+            local_queue("work/train", "train"),
+        ]
+        .concat(),
+    );
+    let mut recorder = Recorder::start(&tenant);
+    tenant.submit("train", 6);
+    tenant.await_jobs("train", 5, 1);
+    let original = specs(cluster, "");
+
+    follow("Saving the original objects");
+    follow("Kubernetes and Kueue");
+    await_enforced("InSync");
+    assert_eq!(specs(cluster, ""), original);
+    assert_eq!(follow("Previewing"), "");
+
+    follow("Letting quota follow the nodes");
+    await_enforced("Observing");
+    assert!(follow("Previewing").contains("+        nominalQuota: \"8\""));
+    assert_eq!(specs(cluster, ""), original);
+    cluster.patch(&sub_cluster_path("main"), &json!({"spec": {"mode": "Enforce"}}));
+    tenant.await_jobs("train", 6, 0);
+    await_enforced("InSync");
+    assert_eq!(["train", "tune", "web", "builds"].map(cpus), ["8", "4", "8", "4"]);
+
+    tenant.finish("train", 1);
+    cluster.patch(&sub_cluster_path("main"), &json!({"spec": {"prune": true}}));
+    cluster.delete(&queue_path("builds"));
+    cluster.await_gone(&format!("{KUEUE}/clusterqueues/builds"));
+    follow("Leaving");
+    let only_specs = |specs: std::collections::BTreeMap<String, Value>| {
+        Vec::from_iter(specs.into_iter().map(|(name, entry)| json!([name, entry[2]])))
+    };
+    assert_eq!(only_specs(specs(cluster, "")), only_specs(original));
+    let left = cluster.kubectl(&["get", "resourceflavors,cohorts,clusterqueues", "-o", "yaml"], "").ok();
+    assert!(!left.contains("apportion.dev") && !left.contains("kind: Cohort"), "{left}");
+    tenant.submit("train", 1);
+    tenant.await_jobs("train", 5, 1);
+    assert_eq!(recorder.peak_and_evictions(), (6, 0));
+}
+
 #[test]
 fn the_guide_leads_to_an_admitted_job_and_export_prints_the_same_objects() {
+    const SECTION: &str = "Starting without ClusterQueues";
     let site = Site::shared();
     let cluster = &site.cluster;
     Tenant::new(cluster, "guide").add_cpus("node", 8);
-    let outputs: Vec<String> = blocks("sh")[1..].iter().map(|script| shell(cluster, script)).collect();
-    assert!(outputs[1].ends_with(&blocks("text")[0]), "{}", outputs[1]);
+    let outputs =
+        Vec::from_iter(blocks(SECTION, "sh").iter().map(|script| shell(cluster, cluster.dir(), script)));
+    assert!(outputs[1].ends_with(&blocks(SECTION, "text")[0]), "{}", outputs[1]);
     assert!(outputs[2].lines().last().unwrap().contains("True"), "{}", outputs[2]);
 
     // Other tests add nodes and devices, which this SubCluster would follow.

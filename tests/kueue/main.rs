@@ -10,6 +10,7 @@ mod admission;
 mod changes;
 #[path = "../conformance/mod.rs"]
 mod conformance;
+mod evictions;
 mod federation;
 mod guide;
 mod manager;
@@ -18,9 +19,13 @@ mod promises;
 #[path = "../cluster/proxy.rs"]
 #[allow(dead_code, reason = "the conformance suite uses a part")]
 mod proxy;
+mod recorder;
 #[path = "../yarn/resource_manager.rs"]
 #[allow(dead_code, reason = "one test uses a part")]
 mod resource_manager;
+mod resources;
 mod site;
 #[path = "../support/mod.rs"]
 mod support;
+mod takeover;
+mod upgrade;

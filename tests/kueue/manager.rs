@@ -46,6 +46,10 @@ impl Manager {
                 "ClusterQueue.kueue.x-k8s.io": 5,
             }},
             "featureGates": {"VisibilityOnDemand": false},
+            "resources": {
+                "transformations": [{"input": "example.com/half", "strategy": "Replace", "outputs": {"example.com/credit": 2}}],
+                "deviceClassMappings": [{"name": "example.com/card", "deviceClassNames": ["card.example.com"]}],
+            },
             "integrations": {"frameworks": ["batch/job", "pod"]},
         });
         fs::write(dir.join("configuration.json"), configuration.to_string()).unwrap();

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::manager::KUEUE;
+use crate::proxy::Proxy;
 use crate::site::{Site, Tenant};
+use crate::support::kueue::{cluster_queue, flavor, groups};
 use crate::support::{equal, eventually, sub_cluster_path};
 
 const LEGACY: &str = "
@@ -67,4 +69,33 @@ fn a_busy_cluster_queue_is_adopted_on_request_and_keeps_its_work_and_its_other_f
         assert_eq!(after.pointer(pointer), before.pointer(pointer), "{pointer}");
     }
     assert_eq!(after["spec"]["queueingStrategy"], Value::from("StrictFIFO"));
+}
+
+#[test]
+fn an_edit_in_the_middle_of_a_rollout_is_not_overwritten() {
+    let site = Site::shared();
+    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "race"));
+    let quota = |cpus: u32, builders: u32| format!("race-any cpu={cpus} example.com/builder={builders}");
+    let objects =
+        ["race.giver", "race.taker"].map(|name| cluster_queue(name, &quota(2, 1), "cohortName: race"));
+    cluster.apply(&(flavor("race-any", "") + &objects.concat()));
+    let proxy = Proxy::start(cluster, &cluster.token);
+    let kubeconfig = std::fs::read_to_string(&proxy.kubeconfig).unwrap();
+    let secret = json!({"metadata": {"name": "race"}, "stringData": {"kubeconfig": kubeconfig}});
+    cluster.create("/api/v1/namespaces/apportion/secrets", &secret);
+    tenant.queues(&[("giver", "root", ""), ("taker", "root", "")]);
+    tenant.start("", "adopt: true, capacity: {cpu: 4}");
+    let through_proxy = json!({"kubernetes": {"kubeconfigSecretRef": {"name": "race"}, "resources": []}});
+    cluster.patch(&sub_cluster_path("race"), &json!({"spec": through_proxy}));
+    tenant.await_enforced("InSync");
+
+    proxy.hold_writes();
+    proxy.faults().attempts.clear();
+    tenant.queues(&[("taker", "root", "capacity: 3w")]);
+    eventually("the rollout has begun", || equal(proxy.faults().attempts.is_empty(), false));
+    let edit = json!({"spec": {"resourceGroups": groups(&quota(2, 3))}});
+    cluster.patch(&format!("{KUEUE}/clusterqueues/race.taker"), &edit);
+    proxy.release_writes();
+    tenant.await_quota("taker", "3");
+    assert_eq!(tenant.cluster_queue("taker")["spec"]["resourceGroups"], groups(&quota(3, 3)));
 }

@@ -11,7 +11,9 @@ use crate::conformance::{NODE_CPUS, Scheduler, Tap};
 use crate::manager::KUEUE;
 use crate::proxy::Proxy;
 use crate::site::{Site, Tenant, cpu_quota};
-use crate::support::Cluster;
+use crate::support::kueue::{cluster_queue, flavor};
+use crate::support::{Cluster, apportion, condition};
+use crate::takeover::specs;
 
 crate::conformance::tests!(Kueue);
 
@@ -68,7 +70,8 @@ impl Scheduler for Kueue {
     }
 
     fn root_fields(&self) -> String {
-        format!("namespaceSelector: {{matchLabels: {{kubernetes.io/metadata.name: {}}}}}", self.name)
+        let selector = format!("{{matchLabels: {{kubernetes.io/metadata.name: {}}}}}", self.name);
+        format!("namespaceSelector: {selector}, kueue: {{reclaim: Any}}")
     }
 
     fn add_node(&mut self) {
@@ -83,6 +86,25 @@ impl Scheduler for Kueue {
         let local_queue = path.rsplit('.').next().unwrap();
         self.tenant().submit(local_queue, 1);
         self.tenant().await_jobs(local_queue, 1, 0);
+    }
+
+    fn still_runs_work(&self, path: &str) -> bool {
+        let workloads = self.site.cluster.list(&self.tenant().workloads_path());
+        self.tenant().running(path.rsplit('.').next().unwrap()).len() == 1
+            && workloads.iter().all(|workload| condition(workload, "Evicted").is_null())
+    }
+
+    fn import(&mut self, name: &str) -> String {
+        let quota = format!("{name}-any cpu=1500m memory=4G");
+        let objects = flavor(&format!("{name}-any"), "")
+            + &cluster_queue(&format!("{name}-shared"), &quota, &format!("cohortName: {name}-implicit"))
+            + &cluster_queue(&format!("{name}-alone"), &quota, "queueingStrategy: StrictFIFO");
+        self.site.cluster.apply(&objects);
+        apportion(&["import", "-", "--prefix", name], &objects).ok()
+    }
+
+    fn imported_settings(&self) -> BTreeMap<String, Value> {
+        specs(&self.site.cluster, &format!("{}-", self.name))
     }
 
     fn guarantee(&self, path: &str) -> Option<u64> {

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use crate::guide::{blocks, shell};
 use crate::manager::{KUEUE, Manager};
 use crate::support::{
-    Cluster, Controller, condition, equal, eventually, queue, sub_cluster, sub_cluster_path,
+    Cluster, Controller, condition, equal, eventually, queue, repository, sub_cluster, sub_cluster_path,
 };
 
 /// Fields drop in this order, so the control plane goes last.
 pub struct Site {
-    _controller: Controller,
+    controller: Option<Controller>,
     pub kueue: Manager,
     pub cluster: Cluster,
 }
@@ -21,11 +21,17 @@ impl Site {
     /// As the guide says, so the controller has only the rights that the chart gives it.
     pub fn start() -> Self {
         let mut cluster = Cluster::start_bare();
-        shell(&cluster, &blocks("sh")[0]);
+        shell(&cluster, &repository(""), &blocks("Installing", "sh")[0]);
         cluster.await_crds();
         let kueue = Manager::start(&cluster);
         cluster.start_garbage_collector();
-        Self { kueue, _controller: start_controller(&cluster), cluster }
+        Self { kueue, controller: Some(start_controller(&cluster)), cluster }
+    }
+
+    /// As by `kill -9`.
+    pub fn restart_controller(&mut self) {
+        self.controller = None;
+        self.controller = Some(start_controller(&self.cluster));
     }
 
     /// It stops with the last test that uses it.
@@ -92,6 +98,11 @@ impl<'a> Tenant<'a> {
     }
 
     #[track_caller]
+    pub fn await_words(&self, reason: &str, words: &str) {
+        self.cluster.await_words(&sub_cluster_path(self.name), "Enforced", reason, words);
+    }
+
+    #[track_caller]
     pub fn await_enforced(&self, reason: &str) -> String {
         let condition = self.cluster.await_reason(&sub_cluster_path(self.name), "Enforced", reason);
         condition["message"].as_str().unwrap().to_owned()
@@ -109,6 +120,11 @@ impl<'a> Tenant<'a> {
             equal(&cpu_quota(&self.cluster_queue(name))["nominalQuota"], cpus)
                 .map_err(|error| format!("{error}; {enforced}"))
         });
+    }
+
+    pub fn cordon(&self, node: &str, is_cordoned: bool) {
+        let path = format!("/api/v1/nodes/{}", self.object(node));
+        self.cluster.patch(&path, &json!({"spec": {"unschedulable": is_cordoned}}));
     }
 
     /// Jobs of one CPU each, in a LocalQueue.
@@ -133,11 +149,13 @@ impl<'a> Tenant<'a> {
         format!("{KUEUE}/namespaces/{}/workloads", self.name)
     }
 
+    fn jobs(&self, queue: &str) -> Vec<Value> {
+        self.cluster.list(&format!("{}?labelSelector=kueue.x-k8s.io/queue-name={queue}", self.jobs_path()))
+    }
+
     /// The Jobs of a LocalQueue that Kueue has let go.
     pub fn running(&self, queue: &str) -> Vec<Value> {
-        let mut jobs = self
-            .cluster
-            .list(&format!("{}?labelSelector=kueue.x-k8s.io/queue-name={queue}", self.jobs_path()));
+        let mut jobs = self.jobs(queue);
         jobs.retain(|job| job["spec"]["suspend"] == false);
         jobs
     }
@@ -160,10 +178,20 @@ impl<'a> Tenant<'a> {
 
     /// Deletes running Jobs. The garbage collector deletes their Workloads.
     pub fn finish(&self, queue: &str, count: usize) {
-        for job in &self.running(queue)[..count] {
-            let name = job["metadata"]["name"].as_str().unwrap();
-            self.cluster.delete(&format!("{}/{name}?propagationPolicy=Background", self.jobs_path()));
-        }
+        self.running(queue)[..count].iter().for_each(|job| self.delete_job(job));
+    }
+
+    /// Deletes the Jobs that wait, and returns once their Workloads are gone.
+    pub fn withdraw(&self, queue: &str) {
+        let mut waiting = self.jobs(queue);
+        waiting.retain(|job| job["spec"]["suspend"] == true);
+        waiting.iter().for_each(|job| self.delete_job(job));
+        self.await_jobs(queue, self.running(queue).len(), 0);
+    }
+
+    fn delete_job(&self, job: &Value) {
+        let name = job["metadata"]["name"].as_str().unwrap();
+        self.cluster.delete(&format!("{}/{name}?propagationPolicy=Background", self.jobs_path()));
     }
 }
 

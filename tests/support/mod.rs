@@ -4,6 +4,7 @@
 mod cluster;
 mod command;
 mod controller;
+pub mod kueue;
 mod lease;
 mod planned;
 mod pool;

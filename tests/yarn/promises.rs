@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::conformance::{INJECTED, NODE_CPUS, Scheduler, Tap};
 use crate::gateway::{Answer, Gateway};
 use crate::resource_manager::*;
-use crate::support::{Cluster, Lease};
+use crate::support::{Cluster, Lease, apportion, sub_cluster};
 use crate::world::TASK;
 
 crate::conformance::tests!(Yarn);
@@ -73,6 +73,22 @@ impl Scheduler for Yarn {
         let path = format!("root.{path}");
         self.manager.submit(&path.replace('.', "-"), &path, "", 1, TASK).unwrap();
         self.manager.await_used(&path, "", TASK);
+    }
+
+    fn still_runs_work(&self, path: &str) -> bool {
+        self.manager.used(&format!("root.{path}"), "") == Some(TASK)
+    }
+
+    fn import(&mut self, name: &str) -> String {
+        let queues = "root.queues=steady,labs\nroot.steady.capacity=33.3\nroot.labs.capacity=66.70";
+        self.manager.load(&capacity_scheduler(&format!("{DOMINANT}\n{queues}")), &[]).unwrap();
+        self.add_node();
+        apportion(&["import", &self.manager.url()], "").ok()
+            + &sub_cluster(&format!("{name}-main"), "root: root")
+    }
+
+    fn imported_settings(&self) -> BTreeMap<String, Value> {
+        self.settings()
     }
 
     fn guarantee(&self, path: &str) -> Option<u64> {

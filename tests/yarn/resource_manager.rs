@@ -220,11 +220,13 @@ impl RestApi {
     /// Waits until a queue of the CapacityScheduler holds exactly this much of a partition.
     #[track_caller]
     pub fn await_used(&self, path: &str, label: &str, size: Size) {
-        eventually(&format!("{path} uses {size:?}"), || {
-            let queues = self.queues();
-            let usages = &queues.get(path).ok_or("there is no such queue")?["resources"];
-            equal(Size::of(&in_partition(&usages["resourceUsagesByPartition"], label)["used"]), size)
-        });
+        eventually(&format!("{path} uses {size:?}"), || equal(self.used(path, label), Some(size)));
+    }
+
+    pub fn used(&self, path: &str, label: &str) -> Option<Size> {
+        let queues = self.queues();
+        let usages = &queues.get(path)?["resources"]["resourceUsagesByPartition"];
+        Some(Size::of(&in_partition(usages, label)["used"]))
     }
 }
 

@@ -16,6 +16,10 @@ rules:
 - apiGroups: [kueue.x-k8s.io]
   resources: [workloads]
   verbs: [list, watch]
+# The requests that Kueue fills in for pending work that has none.
+- apiGroups: [""]
+  resources: [limitranges]
+  verbs: [list, watch]
 # Used load, and the objects that enforce the tree.
 - apiGroups: [kueue.x-k8s.io]
   resources: [resourceflavors, cohorts, clusterqueues, localqueues]

@@ -80,13 +80,17 @@ pub fn no_kueue_name() -> Rule {
 }
 
 pub fn no_computed_kueue_fields() -> Rule {
-    const COMPUTED: [&str; 5] = ["cohortName", "parentName", "resourceGroups", "namespaceSelector", "stopPolicy"];
+    const COMPUTED: [&str; 5] =
+        ["cohortName", "parentName", "resourceGroups", "namespaceSelector", "stopPolicy"];
     let unset = COMPUTED.map(|field| format!("!has(self.{field})")).join(" && ");
     Rule::new(
         format!("{unset} && (!has(self.preemption) || !has(self.preemption.reclaimWithinCohort))"),
         "apportion computes cohortName, parentName, resourceGroups, namespaceSelector, stopPolicy and \
          preemption.reclaimWithinCohort: set parent, capacity, namespaceSelector, state or kueue.reclaim instead",
-        |spec| COMPUTED.iter().all(|field| spec.get(field).is_none()) && !has(spec, "/preemption/reclaimWithinCohort"),
+        |spec| {
+            COMPUTED.iter().all(|field| spec.get(field).is_none())
+                && !has(spec, "/preemption/reclaimWithinCohort")
+        },
     )
 }
 

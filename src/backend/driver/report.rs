@@ -59,11 +59,10 @@ impl Report {
         };
         enforcement.leftovers =
             remarks.leftovers.iter().take(MAX_LEFTOVERS_SHOWN).map(ToString::to_string).collect();
-        for (lead, list) in [("", &remarks.notices), ("Not enforced here: ", &remarks.unexpressed)] {
-            if !list.is_empty() {
-                let before = enforcement.message.trim_end_matches('.');
-                enforcement.message = format!("{before}. {lead}{}.", abridge(list));
-            }
+        let unexpressed = (!remarks.unexpressed.is_empty())
+            .then(|| format!("Not enforced here: {}.", abridge(&remarks.unexpressed)));
+        for sentence in remarks.notices.iter().chain(&unexpressed) {
+            enforcement.message = format!("{}. {sentence}", enforcement.message.trim_end_matches('.'));
         }
         report
     }

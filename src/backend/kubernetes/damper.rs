@@ -97,8 +97,12 @@ mod tests {
                 nodes.split(' ').map(|node| node.split_once(':').unwrap_or((node, "default")))
             {
                 let (name, cpus) = name.strip_prefix('!').map_or((name, "cpu=10"), |name| (name, "cpu=0"));
-                let node =
-                    Node { uid: name.into(), partition: partition.into(), capacity: cpus.parse().unwrap() };
+                let node = Node {
+                    uid: name.into(),
+                    partition: partition.into(),
+                    fallbacks: Vec::new(),
+                    capacity: cpus.parse().unwrap(),
+                };
                 census.capacity.entry(partition.to_owned()).or_default().add(&node.capacity);
                 Arc::make_mut(&mut census.nodes).insert(name.to_owned(), Arc::new(node));
             }

@@ -118,6 +118,11 @@ impl<T: Send + Sync + 'static> Mirror<T> {
         self.when(|_| true).await
     }
 
+    /// For a kind that apportion can do without: nothing while it cannot be listed.
+    pub async fn items_if_allowed(&self) -> Items<T> {
+        self.items().await.unwrap_or_default()
+    }
+
     pub async fn when(&self, holds: impl Fn(&Items<T>) -> bool) -> Result<Items<T>, PollError> {
         self.wait(|items, _| holds(items)).await
     }

@@ -14,6 +14,7 @@ use kube::Client;
 use tokio::time::Instant;
 
 pub use mirror::Mirror;
+pub use nodes::capacity_of;
 
 use super::secrets::SecretReader;
 use super::{BackendMetrics, CapacitySource, Context, PollError, Polled};

@@ -26,6 +26,8 @@ const CONTROL_PLANE_LABELS: [&str; 2] =
 pub struct Node {
     pub uid: SmolStr,
     pub partition: SmolStr,
+    /// The further partitions whose `nodeLabels` it has, for what `onlyResources` leaves out of the first.
+    pub fallbacks: Vec<SmolStr>,
     /// Zeros while it takes no Pods, so that its resources stay known.
     pub capacity: Resources,
 }
@@ -62,10 +64,8 @@ struct Status {
 
 impl Rules {
     pub fn new(spec: &SubClusterSpec, backend: &KubernetesBackend) -> Self {
-        let mut partitions: Vec<(SmolStr, _)> = spec
-            .partition_specs()
-            .map(|(name, spec)| (name.into(), spec.nodes.clone()))
-            .collect();
+        let mut partitions: Vec<(SmolStr, _)> =
+            spec.partition_specs().map(|(name, spec)| (name.into(), spec.nodes.clone())).collect();
         partitions.sort_by_key(|(name, nodes)| (name == DEFAULT_PARTITION, Reverse(nodes.node_labels.len())));
         Self {
             selector: backend.node_selector.clone().unwrap_or_default(),
@@ -90,10 +90,12 @@ impl Rules {
         if !self.selector.matches(&labels) || (is_control_plane && !self.includes_control_plane) {
             return None;
         }
-        let (partition, _) = self.partitions.iter().find(|(name, PartitionNodes { node_labels: wanted, .. })| {
+        let matching = self.partitions.iter().filter(|(name, PartitionNodes { node_labels: wanted, .. })| {
             (name == DEFAULT_PARTITION || !wanted.is_empty())
                 && wanted.iter().all(|(key, value)| labels.get(key) == Some(value))
-        })?;
+        });
+        let mut matching = matching.map(|(name, _)| name.clone());
+        let partition = matching.next()?;
         let status = node.status.unwrap_or_default();
         let spec = node.spec.unwrap_or_default();
         let takes_pods = is_true(&status.conditions, "Ready")
@@ -104,27 +106,34 @@ impl Rules {
         let capacity = counted.map(|(name, amount)| (name, if takes_pods { amount } else { 0 })).collect();
         Some(Node {
             uid: node.metadata.uid.unwrap_or_default().into(),
-            partition: partition.clone(),
+            partition,
+            fallbacks: matching.collect(),
             capacity,
         })
     }
 
-    /// A node of a partition with `onlyResources` becomes two, of which one is in the default partition.
+    /// Each of a node's resources counts in the first of its partitions that allows it. So one node may become several.
     fn split(&self, nodes: Items<Node>) -> Items<Node> {
         if self.partitions.iter().all(|(_, rules)| rules.only_resources.is_empty()) {
             return nodes;
         }
         let mut parts = BTreeMap::new();
         for (name, node) in nodes.iter() {
-            let mut add = |suffix: &str, partition: &str, is_in: &dyn Fn(&ResourceName) -> bool| {
-                let amounts = node.capacity.iter().filter(|(resource, _)| is_in(resource));
-                let capacity = amounts.map(|(resource, amount)| (resource.clone(), amount)).collect();
-                let uid = format!("{}{suffix}", node.uid).into();
-                parts.insert(format!("{name}{suffix}"), Arc::new(Node { uid, partition: partition.into(), capacity }));
-            };
-            let is_own = |resource: &ResourceName| self.allows(&node.partition, resource);
-            add("", &node.partition, &is_own);
-            add("/rest", DEFAULT_PARTITION, &|resource| !is_own(resource) && self.allows(DEFAULT_PARTITION, resource));
+            let partitions = || std::iter::once(&node.partition).chain(&node.fallbacks);
+            let home =
+                |resource: &ResourceName| partitions().find(|partition| self.allows(partition, resource));
+            for partition in partitions() {
+                let amounts = node.capacity.iter().filter(|(resource, _)| home(resource) == Some(partition));
+                let suffix =
+                    if *partition == node.partition { String::new() } else { format!("/{partition}") };
+                let part = Node {
+                    uid: format!("{}{suffix}", node.uid).into(),
+                    partition: partition.clone(),
+                    fallbacks: Vec::new(),
+                    capacity: amounts.map(|(resource, amount)| (resource.clone(), amount)).collect(),
+                };
+                parts.insert(format!("{name}{suffix}"), Arc::new(part));
+            }
         }
         Arc::new(parts)
     }
@@ -138,10 +147,13 @@ impl Rules {
         let nodes = self.split(nodes);
         let zeros = |rules: &PartitionNodes| -> Resources {
             let listed = self.resources.iter().flatten().chain(&rules.only_resources);
-            let names = listed.map(|name| ResourceName::from(name.as_str())).chain([ResourceName::CPU, ResourceName::MEMORY]);
+            let names = listed
+                .map(|name| ResourceName::from(name.as_str()))
+                .chain([ResourceName::CPU, ResourceName::MEMORY]);
             names.filter(|name| rules.allows(name) && self.counts(name)).map(|name| (name, 0)).collect()
         };
-        let mut capacity: Capacity = self.partitions.iter().map(|(name, rules)| (name.to_string(), zeros(rules))).collect();
+        let mut capacity: Capacity =
+            self.partitions.iter().map(|(name, rules)| (name.to_string(), zeros(rules))).collect();
         for node in nodes.values() {
             if let Some(total) = capacity.get_mut(node.partition.as_str()) {
                 total.add(&node.capacity);
@@ -149,6 +161,14 @@ impl Rules {
         }
         Census { capacity, nodes }
     }
+}
+
+/// What a SubCluster would observe of these Nodes. Those that cannot be read count for nothing.
+pub fn capacity_of(spec: &SubClusterSpec, nodes: &[&serde_json::Value]) -> Capacity {
+    let rules = Rules::new(spec, &spec.kubernetes.clone().unwrap_or_default());
+    let counted = nodes.iter().filter_map(|&node| rules.classify(Wire::deserialize(node).ok()?));
+    let counted = counted.enumerate().map(|(index, node)| (index.to_string(), Arc::new(node)));
+    rules.census(Arc::new(counted.collect())).capacity
 }
 
 #[derive(Debug, Default)]
@@ -248,12 +268,19 @@ mod tests {
 
     #[test]
     fn virtual_departing_and_system_nodes_count_only_on_request() {
-        let keys = ["virtual-kubelet.io/provider", "karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler", "CriticalAddonsOnly", "dedicated"];
+        let keys = [
+            "virtual-kubelet.io/provider",
+            "karpenter.sh/disrupted",
+            "ToBeDeletedByClusterAutoscaler",
+            "CriticalAddonsOnly",
+            "dedicated",
+        ];
         let mut nodes = [10_000, 1000, 100, 20, 8].map(|cpu| node(json!({}), cpu));
         for (node, key) in nodes.iter_mut().zip(keys) {
             node["spec"] = json!({"taints": [{"key": key, "effect": "NoSchedule"}]});
         }
-        for (field, cpus) in [("", 8), ("excludeTaints: [dedicated]", 11_120), ("excludeTaints: []", 11_128)] {
+        for (field, cpus) in [("", 8), ("excludeTaints: [dedicated]", 11_120), ("excludeTaints: []", 11_128)]
+        {
             let counted = count(&format!("kubernetes: {{resources: [], {field}}}"), &nodes);
             assert!(counted[0].starts_with(&format!("default: cpu={cpus},")), "{counted:?}");
         }
@@ -266,6 +293,19 @@ mod tests {
             count(spec, &[node(json!({"gpu": "x"}), 64), node(json!({}), 32)]),
             ["a: a.io/gpu=1", "default: a.io/gpu=1,cpu=96,memory=2Gi"]
         );
+    }
+
+    #[test]
+    fn what_only_resources_leaves_out_counts_only_where_the_node_has_the_labels() {
+        let spec = "kubernetes: {resources: [a.io/gpu]}, nodeLabels: {pool: own}, onlyResources: [cpu], partitions: {\
+                    cards: {nodeLabels: {gpu: x}, onlyResources: [a.io/gpu]}, \
+                    burst: {nodeLabels: {pool: burst}, onlyResources: [cpu]}}";
+        let nodes = [
+            node(json!({"gpu": "x"}), 1),
+            node(json!({"gpu": "x", "pool": "own"}), 10),
+            node(json!({"gpu": "x", "pool": "burst"}), 100),
+        ];
+        assert_eq!(count(spec, &nodes), ["burst: cpu=100", "cards: a.io/gpu=3", "default: cpu=10"]);
     }
 
     #[test]

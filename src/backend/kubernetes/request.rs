@@ -32,7 +32,7 @@ impl RequestError {
     /// Whether the server would refuse the object again. A missing right is a 403 too, but that is fixed without any
     /// change to the object.
     pub fn is_invalid(&self) -> bool {
-        self.code == Some(422) || self.is_denied()
+        self.code == Some(422) || self.is_denied() || self.cause.contains("strict decoding error")
     }
 
     /// An admission webhook or policy may deny a request with any code.
@@ -84,6 +84,19 @@ pub fn version(metadata: &ObjectMeta) -> Option<u128> {
 
 /// Returns the object's new version, which a deletion lacks.
 pub async fn send(client: &Client, write: &Write<impl ObjectKind>) -> Result<Option<u128>, RequestError> {
+    submit(client, write, false).await
+}
+
+pub async fn dry_run(client: &Client, write: &Write<impl ObjectKind>) -> Result<(), RequestError> {
+    submit(client, write, true).await.map(drop)
+}
+
+/// A field that the server does not know is an error, or it would be dropped and written again for ever.
+async fn submit(
+    client: &Client,
+    write: &Write<impl ObjectKind>,
+    dry_run: bool,
+) -> Result<Option<u128>, RequestError> {
     let (namespace, name) = split_key(&write.key);
     let resource = write.kind.resource();
     let api: Api<DynamicObject> = match namespace {
@@ -95,19 +108,23 @@ pub async fn send(client: &Client, write: &Write<impl ObjectKind>) -> Result<Opt
         let written = match &write.action {
             Action::Create(object) => {
                 let object = serde::Deserialize::deserialize(object).map_err(kube::Error::SerdeError)?;
-                api.create(&PostParams { field_manager, dry_run: false }, &object).await?
+                api.create(&PostParams { field_manager, dry_run }, &object).await?
             }
             Action::Patch(patch) => {
                 api.patch(
                     name,
-                    &PatchParams { field_manager, ..PatchParams::default() },
+                    &PatchParams { field_manager, dry_run, ..PatchParams::default() }.validation_strict(),
                     &Patch::Merge(patch),
                 )
                 .await?
             }
             Action::Delete { uid } => {
                 let preconditions = Preconditions { uid: Some(uid.clone()), resource_version: None };
-                api.delete_opt(name, &DeleteParams::default().preconditions(preconditions)).await?;
+                api.delete_opt(
+                    name,
+                    &DeleteParams { dry_run, ..DeleteParams::default() }.preconditions(preconditions),
+                )
+                .await?;
                 return Ok(None);
             }
         };

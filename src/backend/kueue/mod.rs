@@ -1,57 +1,85 @@
 //! The enforcer for Kueue: it watches Kueue's objects, and sends a rollout's waves.
 
-use std::sync::Arc;
+mod listing;
+mod mirrors;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::StreamExt;
-use k8s_openapi::api::core::v1;
-use kube::core::ApiResource;
-use tokio::time::{Instant, sleep_until};
+pub use listing::list;
+use mirrors::Mirrors;
+use tokio::time::Instant;
 
+use super::kubernetes::Connection;
 use super::kubernetes::request::{self, RequestError};
-use super::kubernetes::{Connection, Mirror};
 use super::{ApplyError, ApplyErrorKind, Leadership, PollError};
 use crate::api::Load;
-use crate::engine::{Namespace, SubClusterView};
+use crate::engine::SubClusterView;
 use crate::formats::Diff;
-use crate::formats::kubernetes::{Live, ObjectKind, Owner, Unused, Wire, Write};
-use crate::formats::kueue::{self, Flavor, Kind, LocalQueue, QuotaObject, Refusals, Rollout, State, Waiting};
+use crate::formats::kueue::{self, Kind, Refusals, Rollout, State};
 
-const IN_FLIGHT: usize = 4;
-/// A wave is given up after this many failures that may pass, as then Kueue is most likely down.
-const MOST_FAILURES: usize = 8;
-/// Kueue does not say when it has taken in a Cohort, so it is given this long after the last.
-const COHORT_DELAY: Duration = Duration::from_secs(2);
+const IF_MISSING: &str = "install Kueue 0.15 or later, or remove spec.kubernetes.kueue";
+/// Refused writes are tried again as dry runs this often, so that they go ahead once the cause has gone.
+const RECHECK: Duration = Duration::from_secs(30);
+/// A read spends no longer than this on those.
+const RECHECK_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Enforcer {
     mirrors: Option<Mirrors>,
-    refusals: Refusals,
+    refusals: SharedRefusals,
+    rechecked_at: Option<Instant>,
+}
+
+/// A comparison shows which refusals no longer stand, and it may be followed by no rollout.
+#[derive(Clone, Default)]
+struct SharedRefusals(Arc<Mutex<Refusals>>);
+
+impl SharedRefusals {
+    fn lock(&self) -> MutexGuard<'_, Refusals> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn recheck(&self, connection: &Connection) {
+        let refusals = self.lock().clone();
+        let checks = futures::stream::iter(refusals).for_each_concurrent(4, |(id, refusal)| async move {
+            if request::dry_run(&connection.client, &refusal.write).await.is_ok() {
+                self.lock().remove(&id);
+            }
+        });
+        _ = tokio::time::timeout(RECHECK_LIMIT, checks).await;
+    }
+}
+
+pub struct Reading {
+    state: State,
+    refusals: SharedRefusals,
 }
 
 impl super::Enforcer<Arc<Connection>> for Enforcer {
-    type State = Arc<State>;
+    type State = Arc<Reading>;
     type Rollout = Rollout;
 
-    async fn read(&mut self, connection: &Arc<Connection>) -> Result<Arc<State>, PollError> {
-        let mirrors = Mirrors::of(&mut self.mirrors, connection);
-        Ok(Arc::new(State {
-            cluster_queues: mirrors.cluster_queues.items().await?,
-            cohorts: mirrors.cohorts.items().await?,
-            flavors: mirrors.flavors.items().await?,
-            local_queues: mirrors.local_queues.items().await?,
-            waiting: mirrors.waiting.items().await?,
-            namespaces: mirrors.namespaces.items().await?,
-            refusals: self.refusals.clone(),
-        }))
+    async fn read(&mut self, connection: &Arc<Connection>) -> Result<Arc<Reading>, PollError> {
+        if self.rechecked_at.is_none_or(|then| then.elapsed() >= RECHECK) {
+            self.rechecked_at = Some(Instant::now());
+            self.refusals.recheck(connection).await;
+        }
+        let state = Mirrors::of(&mut self.mirrors, connection).state().await?;
+        let state = State { refusals: self.refusals.lock().clone(), ..state };
+        Ok(Arc::new(Reading { state, refusals: self.refusals.clone() }))
     }
 
-    fn load(state: &Arc<State>, view: Option<SubClusterView<'_>>) -> Option<Vec<Load>> {
-        Some(kueue::load(view?, state))
+    fn load(reading: &Arc<Reading>, view: Option<SubClusterView<'_>>) -> Option<Vec<Load>> {
+        Some(kueue::load(view?, &reading.state))
     }
 
-    fn diff(state: &Arc<State>, view: SubClusterView<'_>) -> (Diff, Rollout) {
-        kueue::diff(state, view)
+    fn diff(reading: &Arc<Reading>, view: SubClusterView<'_>) -> (Diff, Rollout) {
+        let (diff, rollout) = kueue::diff(&reading.state, view);
+        let has_lapsed = |id: &_| reading.state.refusals.contains_key(id) && !rollout.refused.contains(id);
+        reading.refusals.lock().retain(|id, _| !has_lapsed(id));
+        (diff, rollout)
     }
 
     /// A failure ends it before the next wave of quota. LocalQueues still go, so that one refused ClusterQueue does
@@ -63,11 +91,11 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
         leadership: &Leadership,
     ) -> Result<(), ApplyError> {
         let mirrors = Mirrors::of(&mut self.mirrors, connection);
-        self.refusals.retain(|name, _| rollout.skipped.contains(name));
         let mut has_progressed = false;
         // `None` once anything but a LocalQueue has failed.
         let mut paths = Some(Vec::new());
         let mut failure: Option<RequestError> = None;
+        let mut bases = rollout.bases();
         for wave in rollout.waves() {
             if failure.is_some() && wave.writes.iter().any(|write| write.kind != Kind::LocalQueue) {
                 break;
@@ -79,7 +107,7 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                 paths = None;
                 break;
             }
-            for (write, outcome) in mirrors.send_wave(&wave.writes, leadership).await {
+            for (write, outcome) in mirrors.send_wave(&wave.writes, &mut bases, leadership).await {
                 let Err(error) = outcome else {
                     has_progressed = true;
                     continue;
@@ -88,12 +116,11 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                     paths.push(path.to_owned());
                     paths
                 });
-                if write.kind == Kind::ClusterQueue
-                    && error.is_invalid()
-                    && let Some(refusal) = rollout.refusal(&write.key, &error.cause)
+                if error.is_invalid()
+                    && let Some((id, refusal)) = rollout.refusal(write, &error.cause)
                 {
                     // The next rollout goes on without it.
-                    self.refusals.insert(write.key.clone(), refusal);
+                    self.refusals.lock().insert(id, refusal);
                     has_progressed = true;
                 }
                 if failure.as_ref().is_none_or(|first| first.is_invalid() && !error.is_invalid()) {
@@ -102,100 +129,15 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                 }
             }
         }
-        let Some(error) = failure else { return Ok(()) };
+        let Some(error) = failure else {
+            mirrors.glance(&rollout.owner).await;
+            return Ok(());
+        };
         let kind = match (has_progressed, error.is_invalid()) {
             (true, _) => ApplyErrorKind::PartlyApplied,
             (false, true) => ApplyErrorKind::Rejected,
             (false, false) => ApplyErrorKind::Transient,
         };
         Err(ApplyError { kind, message: error.cause, paths: paths.unwrap_or_default() })
-    }
-}
-
-struct Mirrors {
-    connection: Arc<Connection>,
-    flavors: Mirror<Live<Flavor>>,
-    cohorts: Mirror<Live<QuotaObject>>,
-    cluster_queues: Mirror<Live<QuotaObject>>,
-    local_queues: Mirror<Live<LocalQueue>>,
-    waiting: Mirror<Waiting>,
-    namespaces: Mirror<Namespace>,
-    /// When a Cohort was last written, by this process or perhaps by the one before.
-    cohort_written_at: Instant,
-}
-
-impl Mirrors {
-    fn of<'a>(known: &'a mut Option<Self>, connection: &Arc<Connection>) -> &'a mut Self {
-        const FIX: &str = "install Kueue, or remove spec.kubernetes.kueue";
-        let quota_objects = |kind: Kind| {
-            Mirror::watch(connection, kind.resource(), FIX, move |it| QuotaObject::read(kind, it))
-        };
-        let namespace = |object: Wire<Unused, Unused>| Namespace::from_metadata(object.metadata);
-        known.take_if(|known| !Arc::ptr_eq(&known.connection, connection));
-        known.get_or_insert_with(|| Self {
-            connection: Arc::clone(connection),
-            flavors: Mirror::watch(connection, Kind::ResourceFlavor.resource(), FIX, Flavor::read),
-            cohorts: quota_objects(Kind::Cohort),
-            cluster_queues: quota_objects(Kind::ClusterQueue),
-            local_queues: Mirror::watch(connection, Kind::LocalQueue.resource(), FIX, LocalQueue::read),
-            waiting: Mirror::watch(connection, Kind::Workload.resource(), FIX, Waiting::read),
-            namespaces: Mirror::watch(connection, ApiResource::erase::<v1::Namespace>(&()), FIX, namespace),
-            cohort_written_at: Instant::now(),
-        })
-    }
-
-    /// Kueue watches each kind by itself, so it may see a later write before an earlier one.
-    async fn await_kueue(&self, owner: &Owner) -> Result<(), RequestError> {
-        let is_behind =
-            |live: &Live<QuotaObject>| live.belongs_to(owner) && live.status.is_behind && !live.is_deleting;
-        if self.cluster_queues.when(|queues| !queues.values().any(|live| is_behind(live))).await.is_err() {
-            let cause =
-                "Kueue has not taken in the last change to a ClusterQueue; check that its manager runs";
-            return Err(RequestError::unanswered(cause.to_owned()));
-        }
-        sleep_until(self.cohort_written_at + COHORT_DELAY).await;
-        Ok(())
-    }
-
-    /// Writes in flight are always awaited, so that the next read shows all that has landed.
-    async fn send_wave<'w>(
-        &mut self,
-        writes: &'w [Write<Kind>],
-        leadership: &Leadership,
-    ) -> Vec<(&'w Write<Kind>, Result<(), RequestError>)> {
-        let mut outcomes = Vec::new();
-        let mut failures = 0;
-        let mut unsent = writes.iter();
-        let mut in_flight = futures::stream::FuturesOrdered::new();
-        let mirrors = &*self;
-        loop {
-            while failures < MOST_FAILURES
-                && in_flight.len() < IN_FLIGHT
-                && let Some(write) = unsent.next()
-            {
-                in_flight.push_back(async move { (write, mirrors.send(write, leadership).await) });
-            }
-            let Some((write, outcome)) = in_flight.next().await else { break };
-            failures += usize::from(outcome.as_ref().is_err_and(|error| !error.is_invalid()));
-            outcomes.push((write, outcome));
-        }
-        drop(in_flight);
-        if writes.iter().any(|write| write.kind == Kind::Cohort) {
-            self.cohort_written_at = Instant::now();
-        }
-        outcomes
-    }
-
-    async fn send(&self, write: &Write<Kind>, leadership: &Leadership) -> Result<(), RequestError> {
-        leadership.check().map_err(RequestError::unanswered)?;
-        let version = request::send(&self.connection.client, write).await?;
-        let shown = match write.kind {
-            Kind::ResourceFlavor => self.flavors.read_back(write, version).await,
-            Kind::Cohort => self.cohorts.read_back(write, version).await,
-            Kind::ClusterQueue => self.cluster_queues.read_back(write, version).await,
-            Kind::LocalQueue => self.local_queues.read_back(write, version).await,
-            Kind::Workload => Ok(()),
-        };
-        shown.map_err(|error| RequestError::unanswered(error.to_string()))
     }
 }

@@ -24,7 +24,8 @@ impl ResourceColumn<'_> {
         for (id, node) in tree.nodes.iter().enumerate().skip(1).rev() {
             if node.limits_lending() {
                 let guaranteed = self.guaranteed[id];
-                kept[id] = kept[id].max(guaranteed.saturating_sub(self.measure.lent(node.settings(), guaranteed)));
+                kept[id] =
+                    kept[id].max(guaranteed.saturating_sub(self.measure.lent(node.settings(), guaranteed)));
             }
             kept[node.parent.unwrap_or(ROOT)] += kept[id];
         }

@@ -12,8 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use column::{Holding, Measure, ResourceColumn};
 pub use derivation::Derivation;
 use divide::Claim;
-pub use lending::Lending;
 pub use divide::{Ask, Binding, Steps};
+pub use lending::Lending;
 
 use super::{NextChild, Node, NodeId, ROOT, Supply, Table, TemplateKind, Tree, Usage};
 use crate::api::DEFAULT_AM_SHARE;
@@ -107,20 +107,24 @@ impl<'a> Flow<'a> {
     }
 
     fn all_fractions(&self) -> Vec<(u64, u64)> {
-        (0..self.tree.nodes.len()).map(|node| self.fractions(|column| self.columns[column].get(node))).collect()
+        (0..self.tree.nodes.len())
+            .map(|node| self.fractions(|column| self.columns[column].get(node)))
+            .collect()
     }
 
     fn limit_lending(&mut self) -> Lending {
         let real = self.supply.resources.len();
         let fractions_before = self.all_fractions();
-        let max_before = Table::from_columns(self.columns[..real].iter().map(|column| column.max.clone()).collect());
+        let max_before =
+            Table::from_columns(self.columns[..real].iter().map(|column| column.max.clone()).collect());
         let mut kept_back = Vec::new();
         for (index, column) in self.columns.iter_mut().enumerate() {
             let kept = column.kept_back(self.tree);
             column.cut_maximums(self.tree, &kept);
             for (&owner, holdings) in &mut self.next_child {
                 let next = &mut holdings[index];
-                next.max = next.max.min(column.open_to_children(self.tree, owner, &kept)).max(next.guaranteed);
+                next.max =
+                    next.max.min(column.open_to_children(self.tree, owner, &kept)).max(next.guaranteed);
             }
             kept_back.extend((index < real).then_some(kept));
         }
@@ -131,11 +135,14 @@ impl<'a> Flow<'a> {
         let lending = has_lending_limits.then(|| self.limit_lending());
         let fractions = self.all_fractions();
         let next_child = |holdings: &[Holding]| NextChild {
-            guaranteed: Resources::of_sorted(&self.supply.resources, |resource| holdings[resource].guaranteed),
+            guaranteed: Resources::of_sorted(&self.supply.resources, |resource| {
+                holdings[resource].guaranteed
+            }),
             max: Resources::of_sorted(&self.supply.resources, |resource| holdings[resource].max),
             fractions: self.fractions(|column| holdings[column]),
         };
-        let next_child = self.next_child.iter().map(|(&owner, holdings)| (owner, next_child(holdings))).collect();
+        let next_child =
+            self.next_child.iter().map(|(&owner, holdings)| (owner, next_child(holdings))).collect();
         let real = self.columns.into_iter().take(self.supply.resources.len());
         let (guaranteed, max) = real.map(|column| (column.guaranteed, column.max)).unzip();
         Guarantees {

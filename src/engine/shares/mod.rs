@@ -134,8 +134,10 @@ fn branch<const N: usize>(
     let less_idle = |table: &Table| {
         vector(&|resource| table.get(subject.node, resource).saturating_sub(idle.get(subject.node, resource)))
     };
-    let first_goal = if subject.is_own_load { guarantee } else { less_idle(&partition.guarantees.guaranteed) };
-    let mut branch = Branch::new(children, first_goal, less_idle(&partition.guarantees.max), per_share, sole_resource);
+    let first_goal =
+        if subject.is_own_load { guarantee } else { less_idle(&partition.guarantees.guaranteed) };
+    let mut branch =
+        Branch::new(children, first_goal, less_idle(&partition.guarantees.max), per_share, sole_resource);
     if branch.children.is_empty() {
         branch.start(read(&partition.usage.total.used), read(&partition.usage.total.pending));
     }

@@ -38,7 +38,12 @@ pub fn place(tree: &Tree, partition: Divided<'_>) -> Vec<Slices> {
         vec![Slices {
             guaranteed: partition.guarantees.guaranteed.clone(),
             max: partition.guarantees.max.clone(),
-            kept_back: partition.guarantees.lending.as_ref().map(|it| it.kept_back.clone()).unwrap_or_default(),
+            kept_back: partition
+                .guarantees
+                .lending
+                .as_ref()
+                .map(|it| it.kept_back.clone())
+                .unwrap_or_default(),
         }]
     } else {
         slicer.slices()

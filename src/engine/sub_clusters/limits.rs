@@ -39,7 +39,11 @@ fn declared(object: &SubCluster) -> Capacity {
         }
     }
     let partitions = object.spec.partition_specs().map(|(partition, spec)| {
-        let names = spec.capacity.names().chain(spec.min_capacity.names()).chain(implied.iter().filter(|it| spec.nodes.allows(it)));
+        let names = spec
+            .capacity
+            .names()
+            .chain(spec.min_capacity.names())
+            .chain(implied.iter().filter(|it| spec.nodes.allows(it)));
         (partition.to_owned(), names.map(|name| (name.clone(), 0)).collect())
     });
     partitions.collect()

@@ -92,7 +92,10 @@ pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>, snapshot: &Snap
         let ancestors = std::iter::successors(Some(child.parent), |name| Some(stored.get(name)?.parent));
         let owner = ancestors.take(MAX_LEVELS).last().unwrap_or(child.parent);
         let is_busy = || {
-            child.object.stored_path().is_some_and(|path| busy_paths.contains(path) && !is_taken_over(plan, child, path))
+            child
+                .object
+                .stored_path()
+                .is_some_and(|path| busy_paths.contains(path) && !is_taken_over(plan, child, path))
         };
         if child.is_terminating() {
             waiting.push(DetachedQueue::new(child.object, terminating(child)));

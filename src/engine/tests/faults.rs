@@ -124,6 +124,57 @@ fn a_root_that_gains_a_mistyped_parent_stays_a_root() {
 }
 
 #[test]
+fn a_renamed_leaf_takes_no_share_until_the_old_one_has_gone() {
+    let both = Fixture::with("cpu: 12")
+        .child("a", "")
+        .child("b", "")
+        .settle()
+        .child("alpha", "kueue: {name: a}")
+        .settle();
+    assert_eq!(
+        (both.plan().reasons("alpha"), both.plan().guaranteed("b").as_str()),
+        (vec![DuplicateName], "cpu=6")
+    );
+    let plan = both.without("a").settle().plan();
+    assert_eq!((plan.reasons("alpha"), plan.guaranteed("alpha").as_str()), (vec![], "cpu=6"));
+}
+
+#[test]
+fn children_stay_with_a_renamed_parent_until_the_old_one_has_gone() {
+    let before = Fixture::with("cpu: 12").child("one", "").child("one.a", "").child("two", "").settle();
+    // The controller may see the new parent before any child names it.
+    let mut both = before.child("uno", "kueue: {name: one}").settle();
+    both.snapshot.now = jiff::Timestamp::from_second(10).unwrap();
+    let both = both.queue("one.a", "parent: uno").settle();
+    let plan = both.plan();
+    assert_eq!((plan.reasons("uno"), plan.node("one.a").path.as_str()), (vec![DuplicateName], "root.one.a"));
+    assert_eq!(plan.guaranteed("two"), "cpu=6");
+    let plan = both.without("one").settle().plan();
+    assert_eq!(
+        (plan.node("one.a").path.as_str(), plan.guaranteed("one.a").as_str()),
+        ("root.uno.a", "cpu=6")
+    );
+}
+
+#[test]
+fn a_name_in_kueue_detaches_no_established_queue_and_none_of_another_kind_or_tree() {
+    let named = "kueue: {name: one}";
+    let plan = Fixture::with("cpu: 12")
+        .child("one", "")
+        .child("one.a", "")
+        .queue("elsewhere", "")
+        .settle()
+        .child("leaf", named)
+        .queue("far", &format!("parent: elsewhere, {named}"))
+        .child("far.a", "")
+        .settle()
+        .child("leaf.first", "")
+        .settle()
+        .plan();
+    assert!(plan.detached.is_empty());
+}
+
+#[test]
 fn a_contested_path_goes_to_its_holder_then_the_older() {
     let both = |fixture: Fixture| fixture.child("old", "queueName: x").child("new", "queueName: x").plan();
     let plan = both(Fixture::with("cpu: 1"));

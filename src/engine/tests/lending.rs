@@ -3,7 +3,10 @@
 use super::Fixture;
 
 fn three(a: &str) -> Fixture {
-    Fixture::with("cpu: 20").child("a", &format!("capacity: 40%, {a}")).child("b", "capacity: 40%").child("c", "capacity: 20%")
+    Fixture::with("cpu: 20")
+        .child("a", &format!("capacity: 40%, {a}"))
+        .child("b", "capacity: 40%")
+        .child("c", "capacity: 20%")
 }
 
 fn maxima<const N: usize>(fixture: &Fixture, queues: [&str; N]) -> [String; N] {
@@ -25,7 +28,9 @@ fn what_a_queue_keeps_back_is_cut_from_the_others_max_and_from_no_guarantee() {
 
 #[test]
 fn a_parent_keeps_back_the_larger_of_its_own_and_its_childrens() {
-    let nested = |own: &str| three(own).child("a.x", "lendingLimit: 0%").child("a.y", "").child("b.z", "maxCapacity: 90%");
+    let nested = |own: &str| {
+        three(own).child("a.x", "lendingLimit: 0%").child("a.y", "").child("b.z", "maxCapacity: 90%")
+    };
     assert_eq!(maxima(&nested(""), ["a.x", "a.y", "b", "b.z"]), ["20", "16", "16", "16"]);
     assert_eq!(maxima(&nested("lendingLimit: 75%"), ["b"]), ["16"]);
     assert_eq!(maxima(&nested("lendingLimit: 25%"), ["a.y", "b"]), ["16", "14"]);

@@ -20,6 +20,9 @@ pub enum Fault {
     NameTaken {
         holder: usize,
     },
+    KueueNameTaken {
+        holder: usize,
+    },
     TooDeep,
     TooMany(QueueLimit),
     /// An ancestor has one of the other faults.
@@ -86,6 +89,15 @@ impl<'a> Explainer<'a> {
                      spec.queueName."
                 );
                 (Reason::DuplicatePath, message)
+            }
+            Fault::KueueNameTaken { holder } => {
+                let name = self.queues[index].kueue_name();
+                let holder = self.queues[holder].name();
+                let message = format!(
+                    "Queue {holder:?} already has the name {name:?} in Kueue. To finish a rename, delete that Queue. \
+                     Otherwise set another spec.kueue.name."
+                );
+                (Reason::DuplicateName, message)
             }
             Fault::TooDeep => (
                 Reason::LimitExceeded,

@@ -28,7 +28,12 @@ struct Child<'a> {
 }
 
 impl Links {
-    pub fn new(queues: &[&Arc<Queue>], places: &[Place<'_>], limits: &QueueLimits) -> Self {
+    pub fn new(
+        queues: &[&Arc<Queue>],
+        places: &[Place<'_>],
+        successors: &HashMap<usize, usize>,
+        limits: &QueueLimits,
+    ) -> Self {
         let mut links = Self {
             parents: vec![None; queues.len()],
             faults: vec![None; queues.len()],
@@ -58,6 +63,11 @@ impl Links {
             heads[family].is_some()
         });
         links.settle_names(&mut children, queues, places);
+        children.retain(|child| {
+            let fault = successors.get(&child.index).map(|&holder| Fault::KueueNameTaken { holder });
+            links.faults[child.index] = fault;
+            fault.is_none()
+        });
 
         let mut below: Vec<&[Child<'_>]> = vec![&[]; queues.len()];
         for family in children.chunk_by(|a, b| a.family == b.family) {

@@ -2,11 +2,13 @@
 
 mod faults;
 mod links;
+mod successors;
 
 use std::sync::Arc;
 
 use faults::{Explainer, Fault};
 use foldhash::HashMap;
+use jiff::Timestamp;
 use links::Links;
 
 use super::size::QueueLimits;
@@ -43,9 +45,10 @@ impl<'a> Place<'a> {
     }
 }
 
-pub fn attach(queues: &[&Arc<Queue>], limits: &QueueLimits) -> Forest {
+pub fn attach(queues: &[&Arc<Queue>], limits: &QueueLimits, now: Timestamp) -> Forest {
+    let successors = successors::find(queues, now);
     let mut places: Vec<Place<'_>> = queues.iter().map(|queue| Place::wanted(queue)).collect();
-    let mut links = Links::new(queues, &places, limits);
+    let mut links = Links::new(queues, &places, &successors, limits);
     // Why a queue is not where its spec says.
     let mut findings: HashMap<usize, Finding> = HashMap::default();
     for _ in 0..MAX_ROUNDS {
@@ -62,7 +65,7 @@ pub fn attach(queues: &[&Arc<Queue>], limits: &QueueLimits) -> Forest {
         for (index, held) in returning {
             places[index] = held;
         }
-        links = Links::new(queues, &places, limits);
+        links = Links::new(queues, &places, &successors, limits);
     }
 
     let explainer = Explainer::new(queues, &places, &links);
@@ -76,6 +79,12 @@ pub fn attach(queues: &[&Arc<Queue>], limits: &QueueLimits) -> Forest {
     detached.sort_unstable_by_key(|(rank, _)| *rank);
     let detached = detached.into_iter().map(|(_, detached)| detached).collect();
 
+    let mut waiting_for: HashMap<usize, &Arc<Queue>> = HashMap::default();
+    for (fault, queue) in links.faults.iter().zip(queues) {
+        if let Some(Fault::KueueNameTaken { holder }) = fault {
+            waiting_for.insert(*holder, queue);
+        }
+    }
     let lay_out = |tree: &Vec<usize>| {
         let mut nodes: Vec<Node> = Vec::with_capacity(tree.len());
         let (mut parent, mut first_child) = (0, 1);
@@ -89,6 +98,7 @@ pub fn attach(queues: &[&Arc<Queue>], limits: &QueueLimits) -> Forest {
             node.children = first_child..first_child + links.attached_children[index];
             first_child = node.children.end;
             node.findings.extend(findings.remove(&index).map(|finding| staying(finding, queues[index])));
+            node.successor = waiting_for.get(&index).map(|&queue| Arc::clone(queue));
             nodes.push(node);
         }
         nodes

@@ -47,7 +47,8 @@ pub struct Edits {
 impl Display for Edits {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         const SHOWN: usize = 30;
-        let shown: Vec<&str> = self.removals.iter().chain(&self.others).take(SHOWN).map(String::as_str).collect();
+        let shown: Vec<&str> =
+            self.removals.iter().chain(&self.others).take(SHOWN).map(String::as_str).collect();
         formatter.write_str(&shown.join(", "))?;
         match self.removals.len() + self.others.len() - shown.len() {
             0 => Ok(()),
@@ -61,7 +62,6 @@ impl Display for Edits {
 pub struct Live<T: Owned> {
     pub key: String,
     pub uid: String,
-    pub generation: Option<i64>,
     /// The value of [`OWNER_LABEL`].
     pub owner: Option<SmolStr>,
     pub is_deleting: bool,
@@ -74,7 +74,6 @@ impl<T: Owned> Live<T> {
         Self {
             key: key(metadata.namespace.as_deref(), &metadata.name.unwrap_or_default()),
             uid: metadata.uid.unwrap_or_default(),
-            generation: metadata.generation,
             owner: metadata.labels.unwrap_or_default().get(OWNER_LABEL).map(SmolStr::new),
             is_deleting: metadata.deletion_timestamp.is_some(),
             fields,
@@ -117,6 +116,10 @@ impl Owner {
             ),
         };
         Err(format!("{} {} is in the way: {cause}.", live.fields.kind(), live.key))
+    }
+
+    pub fn has_labelled(&self, object: &Value) -> bool {
+        object["metadata"]["labels"][OWNER_LABEL] == self.label.as_str()
     }
 
     /// A whole object, with apportion's label.
@@ -202,6 +205,10 @@ impl<T: Owned> ObjectChange<T> {
             None => Action::Create(owner.manifest(&self.key, to)),
             Some(from) => {
                 let mut patch = merge_patch::between(&from.json(), to.json());
+                // `from` has annotations that its object may lack, as one that is yet to be adopted does.
+                for (key, value) in to.json()["metadata"]["annotations"].as_object().into_iter().flatten() {
+                    patch["metadata"]["annotations"][key] = value.clone();
+                }
                 patch["metadata"]["labels"][OWNER_LABEL] = owner.label.as_str().into();
                 // The server refuses to change a UID, so the patch cannot reach another object of the same name.
                 if let Some(live) = &self.current {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::units::{Quantity, ResourceName};
 
 /// What is negative or no quantity counts as 0.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Hash)]
 pub struct AnyQuantity(Quantity);
 
 impl AnyQuantity {

@@ -3,36 +3,34 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use smol_str::SmolStr;
 
-use super::flavors::{self, Choice};
-use super::workload::PodSet;
-use super::{State, names};
-use crate::api::{DEFAULT_PARTITION, Load};
+use super::quota_object::Column;
+use super::workload::{PodSet, Requests};
+use super::{Kind, QuotaObject, Scope, State, names};
+use crate::api::Load;
 use crate::engine::SubClusterView;
+use crate::units::{ResourceName, Resources};
 
 pub fn read(view: SubClusterView<'_>, state: &State) -> Vec<Load> {
-    let (flavors, paths) = (flavors::choose(view, state), paths(view, state));
+    let scope = Scope::new(view, state);
+    let pending = pending(&scope);
     let mut loads = BTreeMap::<(&str, &str), Load>::new();
     for (name, live) in state.cluster_queues.iter() {
-        let Some(&path) = paths.get(name.as_str()) else { continue };
-        for (flavor, amounts) in
-            live.status.reserved.iter().filter(|(flavor, _)| !names::is_uncounted(flavor))
-        {
-            let partition = flavors
-                .iter()
-                .find(|choice| choice.name == *flavor)
-                .map_or(DEFAULT_PARTITION, |choice| choice.partition);
-            loads.entry((path, partition)).or_default().used.add(amounts);
-        }
-    }
-    for (name, workload) in state.waiting_by_queue() {
-        let Some(&path) = paths.get(name) else { continue };
-        for pods in &workload.pod_sets {
-            loads
-                .entry((path, likely_partition(view, &flavors, pods)))
-                .or_default()
-                .pending
-                .add(&pods.request);
+        // Those that the tree names count before they are adopted, so that `Observe` shows their load.
+        let is_free = live.owner.is_none() || live.belongs_to(&scope.owner);
+        let path = match scope.assignment.served(Kind::ClusterQueue, name) {
+            Some(leaf) if is_free => &view.tree.nodes[leaf].path,
+            _ if live.belongs_to(&scope.owner) => &live.fields.path,
+            _ => continue,
+        };
+        let used = live.status.reserved.iter().map(|entry| (entry, true));
+        let waiting = pending.get(name.as_str()).into_iter().flatten().map(|entry| (entry, false));
+        for ((column, &amount), is_used) in used.chain(waiting) {
+            let Some(choice) = scope.columns.charged_to(state, &column.flavor) else { continue };
+            let load = loads.entry((path, choice.partition)).or_default();
+            let sum = if is_used { &mut load.used } else { &mut load.pending };
+            sum.set(&column.resource, sum.get(&column.resource).saturating_add(amount));
         }
     }
     let locate = |((path, partition), load): ((&str, &str), Load)| Load {
@@ -43,35 +41,67 @@ pub fn read(view: SubClusterView<'_>, state: &State) -> Vec<Load> {
     loads.into_iter().map(locate).collect()
 }
 
-/// By ClusterQueue. Those that the tree names count before they are adopted, so that `Observe` shows their load.
-fn paths<'a>(view: SubClusterView<'a>, state: &'a State) -> HashMap<&'a str, &'a str> {
-    let owner = names::owner(view.object());
-    let written = state.cluster_queues.values().filter(|live| live.belongs_to(&owner));
-    let is_free = |name: &str| {
-        state.cluster_queues.get(name).is_some_and(|live| live.owner.is_none() || live.belongs_to(&owner))
-    };
-    let named = view
-        .tree
-        .nodes
-        .iter()
-        .map(|node| (names::quota_object(node), node.path.as_str()))
-        .filter(|(name, _)| is_free(name));
-    written.map(|live| (live.key.as_str(), live.fields.path.as_str())).chain(named).collect()
+/// By ClusterQueue, what its waiting work would be charged.
+pub fn pending<'a>(scope: &Scope<'a>) -> HashMap<&'a str, BTreeMap<Column, u64>> {
+    let requests = Requests::new(scope.state);
+    let mut pending = HashMap::<_, BTreeMap<Column, u64>>::default();
+    for (&name, workloads) in &scope.waiting {
+        let Some(live) = scope.state.cluster_queues.get(name) else { continue };
+        for workload in workloads {
+            for pods in &workload.pod_sets {
+                let request = requests.of(workload, pods);
+                for (resource, amount) in request.iter() {
+                    let Some(flavor) = likely_flavor(scope, &live.fields, pods, &request, resource) else {
+                        continue;
+                    };
+                    let sum =
+                        pending.entry(name).or_default().entry(Column::new(flavor, resource)).or_default();
+                    *sum = sum.saturating_add(amount);
+                }
+            }
+        }
+    }
+    pending
 }
 
-/// Waiting work has no flavor yet. This is the first that it may use and that has its devices.
-fn likely_partition<'a>(view: SubClusterView<'_>, flavors: &[Choice<'a>], pods: &PodSet) -> &'a str {
-    let capacity = &view.sub_cluster().capacity;
-    let has_devices = |choice: &&Choice<'_>| {
-        let mut devices = pods.request.iter().filter(|(name, amount)| name.is_extended() && *amount > 0);
-        devices.all(|(name, _)| {
-            capacity.get(choice.partition).is_some_and(|capacity| capacity.find(name).is_some())
-        })
+/// Waiting work has no flavor yet. Of those for one resource, this is the first that it may use and that has its
+/// devices. The ClusterQueue's own come first, in its order.
+fn likely_flavor<'s>(
+    scope: &'s Scope<'_>,
+    queue: &'s QuotaObject,
+    pods: &PodSet,
+    request: &Resources,
+    resource: &ResourceName,
+) -> Option<&'s SmolStr> {
+    let is_spare = |flavors: &[SmolStr]| flavors.iter().all(|flavor| names::is_uncounted(flavor));
+    let group =
+        queue.groups.iter().find(|group| group.resources.contains(resource) && !is_spare(&group.flavors));
+    let is_elsewhere = |name: &ResourceName| {
+        queue.groups.iter().any(|other| Some(other) != group && other.resources.contains(name))
     };
-    let mut allowed = flavors.iter().filter(|choice| pods.may_use(&choice.flavor));
-    allowed
-        .clone()
-        .find(has_devices)
-        .or_else(|| allowed.next())
-        .map_or(DEFAULT_PARTITION, |choice| choice.partition)
+    let may_use =
+        |flavor: &&SmolStr| match (scope.state.flavors.get(flavor.as_str()), scope.columns.choice(flavor)) {
+            (Some(live), _) => pods.may_use(&live.fields, &live.status),
+            (None, choice) => choice.is_some_and(|choice| pods.may_use(&choice.flavor, &choice.extras)),
+        };
+    let has_devices = |flavor: &&SmolStr| {
+        let partition = scope.columns.charged_to(scope.state, flavor).map(|choice| choice.partition);
+        let capacity = partition.and_then(|partition| scope.view.sub_cluster().capacity.get(partition));
+        let is_device = |name: &ResourceName| name.is_extended() && scope.columns.counted.contains(name);
+        let mut devices =
+            request.iter().filter(|(name, amount)| *amount > 0 && is_device(name) && !is_elsewhere(name));
+        devices.all(|(name, _)| capacity.is_some_and(|capacity| capacity.get(name) > 0))
+    };
+    let is_open =
+        |flavor: &&SmolStr| queue.cells.get(&Column::new(flavor, resource)).is_some_and(|it| !it.is_closed());
+    let others = scope.columns.choices.iter().filter(|choice| choice.nodes.allows(resource));
+    let all = || {
+        group.into_iter().flat_map(|group| &group.flavors).chain(others.clone().map(|choice| &choice.name))
+    };
+    let allowed = || all().filter(may_use);
+    allowed()
+        .find(|flavor| has_devices(flavor) && is_open(flavor))
+        .or_else(|| allowed().find(has_devices))
+        .or_else(|| allowed().next())
+        .or_else(|| all().next_back())
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::{LocalQueue, Scope, State, names};
 use crate::api::{Operator, Selector};
-use crate::engine::{Namespace, Node, NodeId};
+use crate::engine::{Namespace, NodeId};
 use crate::formats::kubernetes::{Live, ObjectChange, key, split_key};
 use crate::formats::{Leftover, Remarks};
 
@@ -15,11 +15,10 @@ use crate::formats::{Leftover, Remarks};
 pub fn changes(scope: &Scope<'_>, leaves: &[NodeId], remarks: &mut Remarks) -> Vec<ObjectChange<LocalQueue>> {
     let Scope { view, state, .. } = scope;
     let wanted = claims(scope, leaves, remarks);
-    let leaves: HashMap<&str, NodeId> =
-        leaves.iter().map(|&id| (names::quota_object(&view.tree.nodes[id]), id)).collect();
+    let leaves: HashMap<&str, NodeId> = leaves.iter().map(|&id| (scope.assignment.name(id), id)).collect();
     let mut changes = Vec::new();
-    for (key, node) in &wanted {
-        let desired = LocalQueue { cluster_queue: names::quota_object(node).to_owned() };
+    for (key, &leaf) in &wanted {
+        let desired = LocalQueue { cluster_queue: scope.assignment.name(leaf).to_owned() };
         let current = state.local_queues.get(key);
         // One that leads to the right place serves, whoever wrote it.
         if current.is_some_and(|live| live.fields == desired || live.is_deleting) {
@@ -41,7 +40,7 @@ pub fn changes(scope: &Scope<'_>, leaves: &[NodeId], remarks: &mut Remarks) -> V
             view.namespaces(leaf).zip(namespace).is_some_and(|(selector, it)| selector.matches(&it.labels))
         };
         let is_removed = match leaves.get(target) {
-            // The leaf's LocalQueues have a new name, and Jobs may still use the old one.
+            // The leaf's LocalQueues have a new name or are no longer made, and Jobs may still use the old one.
             Some(&leaf) if is_selected(leaf) => {
                 let path = view.tree.nodes[leaf].path.clone();
                 remarks.leftovers.insert(Leftover { path, object: Some(format!("LocalQueue {}", live.key)) });
@@ -55,6 +54,10 @@ pub fn changes(scope: &Scope<'_>, leaves: &[NodeId], remarks: &mut Remarks) -> V
         }
     }
     changes
+}
+
+pub fn are_created(scope: &Scope<'_>, leaf: NodeId) -> bool {
+    scope.view.inherited(leaf, |settings| settings.kueue.as_ref()?.create_local_queues).unwrap_or(true)
 }
 
 /// Adoption never takes a LocalQueue away from a ClusterQueue outside the tree.
@@ -77,26 +80,26 @@ fn may_redirect(
 }
 
 /// The leaf that gets each LocalQueue. Of several, the one that has it keeps it.
-fn claims<'a>(scope: &Scope<'a>, leaves: &[NodeId], remarks: &mut Remarks) -> BTreeMap<String, &'a Node> {
+fn claims(scope: &Scope<'_>, leaves: &[NodeId], remarks: &mut Remarks) -> BTreeMap<String, NodeId> {
     let index = Index::new(scope.state);
-    let mut claims = BTreeMap::<String, &Node>::new();
-    for &leaf in leaves {
+    let mut claims = BTreeMap::<String, NodeId>::new();
+    for &leaf in leaves.iter().filter(|&&leaf| are_created(scope, leaf)) {
         let Some(selector) = scope.view.namespaces(leaf) else { continue };
         let node = &scope.view.tree.nodes[leaf];
         let name = names::local_queue(node);
         for namespace in index.select(&selector) {
             match claims.entry(key(Some(&namespace.name), &name)) {
-                Entry::Vacant(entry) => _ = entry.insert(node),
+                Entry::Vacant(entry) => _ = entry.insert(leaf),
                 Entry::Occupied(mut entry) => {
-                    let rivals = format!("{} and {}", entry.get().path, node.path);
+                    let rivals = format!("{} and {}", scope.view.tree.nodes[*entry.get()].path, node.path);
                     let key = entry.key();
                     remarks.conflict(
                         false,
                         format!("{rivals} both ask for LocalQueue {key}. Set kueue.localQueue on one."),
                     );
                     let current = scope.state.local_queues.get(key);
-                    if current.is_some_and(|live| live.fields.cluster_queue == names::quota_object(node)) {
-                        entry.insert(node);
+                    if current.is_some_and(|live| live.fields.cluster_queue == scope.assignment.name(leaf)) {
+                        entry.insert(leaf);
                     }
                 }
             }

@@ -1,33 +1,43 @@
 //! A tree as Kueue's objects.
 //!
-//! With G for a queue's guarantee here and M for its maximum:
+//! apportion owns cells, each one resource in one flavor, and keeps the rest of an object. With G for a queue's
+//! guarantee here and M for a maximum of its own:
 //!
 //! | queue | object | `nominalQuota` | `borrowingLimit` |
 //! |---|---|---|---|
-//! | leaf | ClusterQueue | G | M - G |
-//! | inner | Cohort | G less its children's | M - G |
-//! | root | Cohort | M less its children's G | none |
+//! | leaf | ClusterQueue | G | M - G, or none |
+//! | inner | Cohort | G less its children's | M - G, or none |
+//! | root | Cohort | the capacity less its children's G | none |
 //!
-//! Kueue admits up to the sum of all nominal quota below one root Cohort. So two things must hold after every
-//! single write: that sum is at most the capacity, and all work is charged below that one root.
+//! Kueue admits up to the sum of all nominal quota below a Cohort. So after every single write that sum must be at
+//! most the capacity, and no preemption may be on below a limit that running work exceeds.
 //!
 //! ```text
-//! State -> flavors -> render -> claim, retire -> skip -> budget -> local_queues -> Rollout
+//! State -> Scope -> flavors -> claim (render) -> retire -> budget -> over_quota -> local_queues -> Rollout
 //! ```
 
+mod assignment;
 mod budget;
 mod claim;
+mod columns;
+mod departures;
 mod export;
 mod flavors;
+mod health;
+mod hierarchy;
+pub mod import;
 mod load;
 mod local_queues;
 mod names;
 mod objects;
+mod over_quota;
 mod quota_object;
+mod refusals;
 mod render;
 mod retire;
 mod rollout;
-mod skip;
+mod scope;
+mod state;
 #[cfg(test)]
 mod tests;
 mod workload;
@@ -35,94 +45,49 @@ mod workload;
 use std::sync::Arc;
 
 pub use export::export;
+use foldhash::{HashMap, HashSet};
 pub use load::read as load;
 pub use objects::{Flavor, Kind, LocalQueue};
 pub use quota_object::QuotaObject;
+pub use refusals::Refusals;
+use refusals::{Attempt, ObjectId, Refusable};
+use rollout::Changes;
 pub use rollout::Rollout;
-pub use skip::Refusals;
-pub use workload::Waiting;
+use scope::Scope;
+pub use state::State;
+pub use workload::{DefaultRequests, Waiting};
 
-use super::kubernetes::{Items, Live, ObjectChange, Owner};
-use super::{Diff, Remarks, digest};
-use crate::engine::{Namespace, ROOT, SubClusterView};
-use flavors::Choice;
-use render::Renderer;
+use super::kubernetes::{Live, ObjectChange};
+use super::{Diff, Remarks};
+use crate::engine::SubClusterView;
 
 type LiveQuota = Arc<Live<QuotaObject>>;
 type QuotaChange = ObjectChange<QuotaObject>;
 
-/// What the cluster held at one moment.
-#[derive(Debug, Clone, Default)]
-pub struct State {
-    pub flavors: Items<Live<Flavor>>,
-    pub cohorts: Items<Live<QuotaObject>>,
-    pub cluster_queues: Items<Live<QuotaObject>>,
-    pub local_queues: Items<Live<LocalQueue>>,
-    pub waiting: Items<Waiting>,
-    pub namespaces: Items<Namespace>,
-    pub refusals: Refusals,
-}
-
-impl State {
-    fn quota_object(&self, kind: Kind, name: &str) -> Option<&LiveQuota> {
-        if kind == Kind::Cohort { self.cohorts.get(name) } else { self.cluster_queues.get(name) }
-    }
-
-    fn quota_objects(&self) -> impl Iterator<Item = &LiveQuota> {
-        self.cohorts.values().chain(self.cluster_queues.values())
-    }
-
-    /// Each waiting Workload that leads to a ClusterQueue, with that one's name.
-    fn waiting_by_queue(&self) -> impl Iterator<Item = (&str, &Waiting)> {
-        self.waiting.values().filter_map(|workload| {
-            let local_queue = self.local_queues.get(&workload.local_queue)?;
-            Some((local_queue.fields.cluster_queue.as_str(), workload.as_ref()))
-        })
-    }
-
-    /// LocalQueues are left out, as they go with their namespaces.
-    fn managed(&self, owner: &Owner) -> u64 {
-        let flavors = self.flavors.values().filter(|live| live.belongs_to(owner));
-        let quota_objects = self.quota_objects().filter(|live| live.belongs_to(owner));
-        let flavors: Vec<_> = flavors.map(|live| (&live.key, &live.fields)).collect();
-        let quota_objects: Vec<_> = quota_objects.map(|live| (&live.key, &live.fields)).collect();
-        digest(&(flavors, quota_objects))
-    }
-}
-
-/// What every step of a comparison reads.
-struct Scope<'a> {
-    view: SubClusterView<'a>,
-    state: &'a State,
-    owner: Owner,
-    choices: Vec<Choice<'a>>,
-    renderer: Renderer<'a>,
-}
-
-impl<'a> Scope<'a> {
-    /// The name of the root's Cohort.
-    fn root(&self) -> &'a str {
-        names::quota_object(&self.view.tree.nodes[ROOT])
-    }
-}
-
 pub fn diff(state: &State, view: SubClusterView<'_>) -> (Diff, Rollout) {
-    let choices = flavors::choose(view, state);
-    let renderer = Renderer::new(view, state, &choices);
-    let scope = Scope { view, state, owner: names::owner(view.object()), choices, renderer };
-    let mut remarks = Remarks::default();
-    remarks.unexpressed.extend(render::advice(view.tree).map(str::to_owned));
+    let scope = Scope::new(view, state);
+    let mut remarks = Remarks { unexpressed: render::unexpressed(view.tree), ..Remarks::default() };
 
-    let claimed = claim::quota_objects(&scope, &mut remarks);
-    let retired = retire::leftovers(&scope, &claimed.claims, &mut remarks);
-    let flavors = flavors::changes(&scope, &mut remarks);
-    let sorted = skip::unwritable(&scope, claimed.changes.into_iter().chain(retired), &mut remarks);
-    let in_the_way: Vec<LiveQuota> = claimed.in_the_way.into_iter().chain(sorted.in_the_way).collect();
-    let clamped = budget::clamp(&scope, sorted.writable, &in_the_way, &mut remarks);
-    let mut leaves = claimed.leaves;
-    leaves.retain(|&leaf| !sorted.skipped.contains(names::quota_object(&view.tree.nodes[leaf])));
-    let local_queues = local_queues::changes(&scope, &leaves, &mut remarks);
+    let flavors = flavors::sort(&scope, &mut remarks);
+    let claimed = claim::quota_objects(&scope, &flavors.unusable, &mut remarks);
+    let claimed = retire::leftovers(&scope, claimed, &mut remarks);
+    let mut quota_objects = claimed.changes;
+    let mut attempts: HashMap<ObjectId, Attempt> = attempted(&quota_objects).collect();
+    let mut refused: HashSet<ObjectId> = claimed.refused.into_iter().chain(flavors.refused.clone()).collect();
 
-    let rollout = Rollout::new(&scope, flavors, clamped, local_queues, sorted.skipped);
+    health::check(&scope, &quota_objects, &mut remarks);
+    budget::clamp(&scope, &mut quota_objects, &claimed.in_the_way, &mut remarks);
+    let suspension = over_quota::suspend(&scope, &mut quota_objects, &mut remarks);
+    attempts.extend(suspension.attempts);
+    refused.extend(suspension.refused);
+    let flavors = flavors::changes(&scope, flavors, &quota_objects);
+    attempts.extend(attempted(&flavors));
+    let local_queues = local_queues::changes(&scope, &claimed.leaves, &mut remarks);
+
+    let rollout = Rollout::new(&scope, Changes { flavors, quota_objects, local_queues }, attempts, refused);
     (Diff::new(rollout.changes(), state.managed(&scope.owner), remarks), rollout)
+}
+
+fn attempted<T: Refusable>(changes: &[ObjectChange<T>]) -> impl Iterator<Item = (ObjectId, Attempt)> {
+    changes.iter().filter_map(|change| Some((refusals::id(change)?, Attempt::new(change))))
 }

@@ -9,11 +9,6 @@ use crate::formats::kubernetes::Owner;
 const MAX_LABEL: usize = 63;
 const UNCOUNTED: &str = ".uncounted";
 
-/// The name of a queue's ClusterQueue or Cohort. It does not depend on the path, so it survives a move.
-pub fn quota_object(node: &Node) -> &str {
-    node.settings().kueue.as_ref().and_then(|kueue| kueue.name.as_deref()).unwrap_or(node.name())
-}
-
 pub fn owner(object: &SubCluster) -> Owner {
     Owner { label: label(object.name()), may_adopt: object.spec.adopt }
 }

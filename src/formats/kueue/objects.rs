@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use smol_str::SmolStr;
 
-use crate::formats::kubernetes::{Live, ObjectKind, Owned, Unused, Wire};
+use crate::formats::kubernetes::{Edits, Live, ObjectKind, Owned, Unused, Wire};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -48,20 +48,59 @@ pub struct Taint {
     pub effect: SmolStr,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Toleration {
+    key: SmolStr,
+    operator: SmolStr,
+    value: SmolStr,
+    effect: SmolStr,
+}
+
+impl Toleration {
+    pub fn covers(&self, taint: &Taint) -> bool {
+        (self.key.is_empty() || self.key == taint.key)
+            && (self.effect.is_empty() || self.effect == taint.effect)
+            && (self.operator == "Exists" || self.value == taint.value)
+    }
+}
+
+/// The fields of a ResourceFlavor's spec that apportion reads and never writes.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct FlavorExtras {
+    /// Kueue adds them to the Pods that it admits there.
+    pub tolerations: Vec<Toleration>,
+    pub topology_name: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct FlavorSpec {
+    #[serde(flatten)]
+    fields: Flavor,
+    #[serde(flatten)]
+    extras: FlavorExtras,
+}
+
 impl Flavor {
-    pub fn read(object: Wire<Self, Unused>) -> Option<Live<Self>> {
-        Some(Live::new(object.metadata, object.spec.unwrap_or_default(), ()))
+    pub fn read(object: Wire<FlavorSpec, Unused>) -> Option<Live<Self>> {
+        let FlavorSpec { fields, extras } = object.spec.unwrap_or_default();
+        Some(Live::new(object.metadata, fields, extras))
     }
 
-    /// The taints that keep work out.
-    pub fn barriers(&self) -> impl Iterator<Item = &Taint> {
-        self.node_taints.iter().filter(|taint| taint.effect != "PreferNoSchedule")
+    /// The taints that keep out work which does not tolerate them itself.
+    pub fn barriers<'a>(&'a self, extras: &'a FlavorExtras) -> impl Iterator<Item = &'a Taint> {
+        let is_tolerated =
+            |taint: &Taint| extras.tolerations.iter().any(|toleration| toleration.covers(taint));
+        self.node_taints
+            .iter()
+            .filter(move |taint| taint.effect != "PreferNoSchedule" && !is_tolerated(taint))
     }
 }
 
 impl Owned for Flavor {
     type Kind = Kind;
-    type Status = ();
+    type Status = FlavorExtras;
 
     fn kind(&self) -> Kind {
         Kind::ResourceFlavor
@@ -71,12 +110,18 @@ impl Owned for Flavor {
         json!({"spec": self})
     }
 
-    fn changes_from(&self, before: &Self) -> Vec<String> {
-        let fields = [
-            ("nodeLabels", self.node_labels != before.node_labels),
-            ("nodeTaints", self.node_taints != before.node_taints),
-        ];
-        fields.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name.to_owned()).collect()
+    fn changes_from(&self, before: &Self) -> Edits {
+        let mut edits = Edits::default();
+        let labels = before.node_labels.keys().filter(|key| !self.node_labels.contains_key(*key));
+        edits.removals.extend(labels.map(|key| format!("remove node label {key}")));
+        let labels =
+            self.node_labels.iter().filter(|(key, value)| before.node_labels.get(*key) != Some(value));
+        edits.others.extend(labels.map(|(key, value)| format!("set node label {key}={value}")));
+        let taints = before.node_taints.iter().filter(|taint| !self.node_taints.contains(taint));
+        edits.removals.extend(taints.map(|taint| format!("remove node taint {}", taint.key)));
+        let taints = self.node_taints.iter().filter(|taint| !before.node_taints.contains(taint));
+        edits.others.extend(taints.map(|taint| format!("add node taint {}", taint.key)));
+        edits
     }
 
     fn summary(&self) -> String {
@@ -114,8 +159,9 @@ impl Owned for LocalQueue {
         json!({"spec": self})
     }
 
-    fn changes_from(&self, before: &Self) -> Vec<String> {
-        vec![format!("ClusterQueue from {} to {}", before.cluster_queue, self.cluster_queue)]
+    fn changes_from(&self, before: &Self) -> Edits {
+        let change = format!("ClusterQueue from {} to {}", before.cluster_queue, self.cluster_queue);
+        Edits { others: vec![change], ..Edits::default() }
     }
 
     fn summary(&self) -> String {

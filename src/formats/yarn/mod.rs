@@ -21,6 +21,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Exported;
+use super::Imported;
 use crate::manifest::{Location, Problem, Problems, Severity, Source};
 
 /// Far above the 20 MiB that 10,000 queues take.
@@ -34,13 +35,6 @@ pub struct ImportOptions<'a> {
     pub folder: Option<&'a Path>,
     /// The cluster's node labels. YARN keeps every queue out of one that the configuration does not name.
     pub labels: &'a [String],
-}
-
-pub struct Imported {
-    /// YAML documents, parents first.
-    pub manifests: String,
-    /// Warnings, then notes, each in the order of the file.
-    pub problems: Vec<Problem>,
 }
 
 /// Reads a scheduler's configuration, in whichever form it is.

@@ -76,7 +76,10 @@ impl<'a> Outline<'a> {
             })
             .collect();
         let limiting = self.tree.nodes.iter().filter(|node| node.limits_lending());
-        messages.extend(limiting.map(|node| format!("{}: YARN has no lendingLimit, and lends all that is idle", node.path)));
+        messages.extend(
+            limiting
+                .map(|node| format!("{}: YARN has no lendingLimit, and lends all that is idle", node.path)),
+        );
         let root = &self.tree.nodes[ROOT].path;
         if root != "root" {
             messages.push(format!(

@@ -36,11 +36,19 @@ impl<'a> QueueColumn<'a> {
             arithmetic += &format!(" Its max is {}.", self.max_arithmetic(id));
         }
         if max != own_max {
-            arithmetic += &format!(" What other queues keep back by their lendingLimit cuts its max from {own_max} to {max}.");
+            arithmetic += &format!(
+                " What other queues keep back by their lendingLimit cuts its max from {own_max} to {max}."
+            );
         }
-        let kept_back = self.partition.lending.as_ref().zip(self.resource()).map(|(it, resource)| it.kept_back.get(id, resource));
+        let kept_back = self
+            .partition
+            .lending
+            .as_ref()
+            .zip(self.resource())
+            .map(|(it, resource)| it.kept_back.get(id, resource));
         if let Some(kept_back) = kept_back.filter(|&amount| amount > 0 && id != ROOT) {
-            arithmetic += &format!(" It keeps back {}, which nobody may borrow.", self.measure.figure(kept_back));
+            arithmetic +=
+                &format!(" It keeps back {}, which nobody may borrow.", self.measure.figure(kept_back));
         }
 
         let resolved = self.resolve(id);
@@ -49,7 +57,8 @@ impl<'a> QueueColumn<'a> {
             node.parent.map(|_| self.capacity(id)),
             has_floor.then(|| self.floor(id)),
             (resolved.max.level != engine::Level::Default).then(|| self.max(id)),
-            (resolved.lending.level != engine::Level::Default).then(|| self.setting(id, "lendingLimit", resolved.lending)),
+            (resolved.lending.level != engine::Level::Default)
+                .then(|| self.setting(id, "lendingLimit", resolved.lending)),
         ];
         let settings = settings.into_iter().flatten().collect();
         let change = self.change(id, rule);

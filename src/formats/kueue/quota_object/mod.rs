@@ -1,141 +1,160 @@
-//! A Cohort or a ClusterQueue.
+//! A Cohort or a ClusterQueue, whole: what apportion sets in it, and what it only keeps.
 
+mod cell;
+mod edits;
+pub mod preemption;
 mod read;
+mod record;
 
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use cell::{Cell, Column};
+pub use read::Activity;
+pub use record::Record;
+use serde_json::{Map, Value, json};
 use smol_str::SmolStr;
 
 use super::objects::Kind;
-use crate::formats::kubernetes::Owned;
-use crate::units::{ResourceName, Resources};
+use crate::formats::kubernetes::{Edits, Owned};
+use crate::units::ResourceName;
 
-const PATH_ANNOTATION: &str = "apportion.dev/path";
-/// On an adopted ClusterQueue, for as long as the tree sets no `namespaceSelector` for it.
-const OWN_SELECTOR_ANNOTATION: &str = "apportion.dev/keeps-namespace-selector";
-pub const NEVER: SmolStr = SmolStr::new_inline("Never");
-
-#[derive(Debug, Clone, Default, PartialEq, Hash)]
+#[derive(Debug, Clone, PartialEq, Hash)]
 pub struct QuotaObject {
+    pub kind: Kind,
     /// The queue's path, by which it is known after it has left the tree.
     pub path: String,
     /// The name of a Cohort.
     pub parent: Option<String>,
-    /// Ordered as in `resourceGroups`.
-    pub quotas: Vec<Quota>,
-    /// `None` for a Cohort.
-    pub admission: Option<Admission>,
-}
-
-/// One resource of one flavor.
-#[derive(Debug, Clone, PartialEq, Hash)]
-pub struct Quota {
-    pub group: usize,
-    pub flavor: SmolStr,
-    pub resource: ResourceName,
-    pub nominal: u64,
-    pub borrowing_limit: Option<u64>,
-    /// apportion sets none: quota that is not lent is admitted even while others have filled the cluster.
-    pub lending_limit: Option<u64>,
-}
-
-/// Whose work a ClusterQueue admits.
-#[derive(Debug, Clone, PartialEq, Hash)]
-pub struct Admission {
-    /// Null admits no namespace.
-    pub selector: Value,
+    pub groups: Vec<Group>,
+    /// One for each resource and flavor of each group.
+    pub cells: BTreeMap<Column, Cell>,
+    /// The other fields of its spec, as a map.
+    pub rest: Arc<Value>,
+    pub record: Record,
+    /// Its `namespaceSelector` is the one that it was adopted with.
     pub keeps_selector: bool,
-    pub reclaim: SmolStr,
-    pub is_stopped: bool,
+    /// The preemption policies to restore, by name.
+    pub suspended: BTreeMap<String, String>,
 }
 
-/// What a ClusterQueue's status says.
-#[derive(Debug, Clone, Default)]
-pub struct Activity {
-    /// What its work holds, by flavor, without the zeros.
-    pub reserved: Vec<(SmolStr, Resources)>,
-    pub workloads: u32,
-    /// Kueue has not yet taken in its last edit.
-    pub is_behind: bool,
+/// Work takes all of a group's resources from the first of its flavors that fits. No resource or flavor is in two.
+#[derive(Debug, Clone, Default, PartialEq, Hash)]
+pub struct Group {
+    pub resources: Vec<ResourceName>,
+    pub flavors: Vec<SmolStr>,
+}
+
+impl Group {
+    pub fn columns(&self) -> impl Iterator<Item = Column> {
+        self.flavors
+            .iter()
+            .flat_map(|flavor| self.resources.iter().map(|resource| Column::new(flavor, resource)))
+    }
 }
 
 impl QuotaObject {
-    pub fn quota(&self, like: &Quota) -> Option<&Quota> {
-        self.quotas.iter().find(|quota| quota.resource == like.resource && quota.flavor == like.flavor)
+    pub fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            path: String::new(),
+            parent: None,
+            groups: Vec::new(),
+            cells: BTreeMap::new(),
+            rest: Arc::new(json!({})),
+            record: Record::default(),
+            keeps_selector: false,
+            suspended: BTreeMap::new(),
+        }
     }
 
-    pub fn nominal(&self, like: &Quota) -> u64 {
-        self.quota(like).map_or(0, |quota| quota.nominal)
+    /// In the order of `resourceGroups`.
+    pub fn columns(&self) -> impl Iterator<Item = Column> {
+        self.groups.iter().flat_map(Group::columns)
     }
 
-    /// Kueue refuses a borrowing limit where there is nobody to borrow from.
+    pub fn flavors(&self) -> impl Iterator<Item = &SmolStr> {
+        self.groups.iter().flat_map(|group| &group.flavors)
+    }
+
+    pub fn nominal(&self, column: &Column) -> u64 {
+        self.cells.get(column).map_or(0, |cell| cell.nominal)
+    }
+
+    /// Kueue refuses limits where there is nobody to borrow from or lend to.
     pub fn under(mut self, parent: Option<String>) -> Self {
-        if parent.is_none() {
-            self.quotas.iter_mut().for_each(|quota| quota.borrowing_limit = None);
+        for cell in self.cells.values_mut().filter(|_| parent.is_none()) {
+            cell.borrowing_limit = None;
+            cell.lending_limit = None;
+            cell.sets_lending = false;
         }
         Self { parent, ..self }
     }
 
     /// Lowers a nominal quota. A ClusterQueue keeps its maximum, by borrowing the difference.
-    pub fn cut(&mut self, index: usize, most: u64) {
-        let quota = &mut self.quotas[index];
-        let cut = quota.nominal.saturating_sub(most);
-        quota.nominal -= cut;
-        if self.admission.is_some() {
-            quota.borrowing_limit = quota.borrowing_limit.map(|limit| limit.saturating_add(cut));
+    pub fn cut(&mut self, column: &Column, most: u64) {
+        let Some(cell) = self.cells.get_mut(column) else { return };
+        let cut = cell.nominal.saturating_sub(most);
+        cell.nominal -= cut;
+        if self.kind == Kind::ClusterQueue {
+            cell.borrowing_limit = cell.borrowing_limit.map(|limit| limit.saturating_add(cut));
         }
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.admission.as_ref().is_some_and(|admission| admission.is_stopped)
+        self.rest["stopPolicy"].as_str().is_some_and(|policy| policy != "None")
     }
 
-    fn resource_groups(&self) -> Vec<Value> {
-        let resource = |quota: &Quota| {
-            let quantity = |amount| json!(quota.resource.unit().quantity(amount));
-            let mut entry = json!({"name": quota.resource, "nominalQuota": quantity(quota.nominal)});
-            for (field, limit) in
-                [("borrowingLimit", quota.borrowing_limit), ("lendingLimit", quota.lending_limit)]
-            {
-                if let Some(limit) = limit {
-                    entry[field] = quantity(limit);
-                }
-            }
-            entry
-        };
-        let group = |quotas: &[Quota]| {
-            let flavors = || quotas.chunk_by(|a, b| a.flavor == b.flavor);
-            let covered: Vec<_> = flavors().take(1).flatten().map(|quota| &quota.resource).collect();
-            let flavor = |quotas: &[Quota]| json!({"name": quotas[0].flavor, "resources": Value::from_iter(quotas.iter().map(resource))});
-            json!({"coveredResources": covered, "flavors": Value::from_iter(flavors().map(flavor))})
-        };
-        self.quotas.chunk_by(|a, b| a.group == b.group).map(group).collect()
-    }
-
-    fn quota_changes(&self, before: &Self) -> Vec<String> {
-        let changes = self.quotas.iter().filter_map(|quota| {
-            let name = format!("{} in {}", quota.resource, quota.flavor);
-            let show = |amount: u64| quota.resource.unit().quantity(amount).to_string();
-            let limit = |limit: Option<u64>| limit.map_or_else(|| "none".to_owned(), show);
-            match before.quota(quota) {
-                None => Some(format!("add {name}")),
-                Some(old) if old.nominal != quota.nominal => {
-                    Some(format!("{name} from {} to {}", show(old.nominal), show(quota.nominal)))
-                }
-                Some(old) if old.borrowing_limit != quota.borrowing_limit => Some(format!(
-                    "borrowingLimit of {name} from {} to {}",
-                    limit(old.borrowing_limit),
-                    limit(quota.borrowing_limit)
-                )),
-                Some(_) => None,
-            }
-        });
-        let changes: Vec<String> = changes.collect();
-        if changes.is_empty() && self.quotas != before.quotas {
-            vec!["resourceGroups".to_owned()]
-        } else {
-            changes
+    /// `HoldAndDrain` stays what it is.
+    pub fn set_stopped(&mut self, is_stopped: bool) {
+        if is_stopped != self.is_stopped() {
+            self.set(&["stopPolicy"], if is_stopped { "Hold" } else { "None" }.into());
         }
     }
+
+    /// One of the other fields, or null.
+    pub fn field(&self, keys: &[&str]) -> &Value {
+        keys.iter().fold(&self.rest, |value, key| &value[key])
+    }
+
+    /// Null removes the field, and each map that this leaves empty.
+    pub fn set(&mut self, keys: &[&str], value: Value) {
+        if *self.field(keys) != value {
+            set(Arc::make_mut(&mut self.rest), keys, value);
+        }
+    }
+
+    fn resource_groups(&self) -> Value {
+        let cell =
+            |column: Column| Some(self.cells.get(&column)?.json(&column, self.kind == Kind::ClusterQueue));
+        let group = |group: &Group| {
+            let flavor = |flavor| {
+                let cells = group.resources.iter().filter_map(|resource| cell(Column::new(flavor, resource)));
+                json!({"name": flavor, "resources": Value::from_iter(cells)})
+            };
+            json!({"coveredResources": group.resources, "flavors": Value::from_iter(group.flavors.iter().map(flavor))})
+        };
+        self.groups.iter().map(group).collect()
+    }
+}
+
+fn set(target: &mut Value, keys: &[&str], value: Value) {
+    let Some((&key, deeper)) = keys.split_first() else { return *target = value };
+    let mut map = match target.take() {
+        Value::Object(map) => map,
+        _ => Map::new(),
+    };
+    let is_removal = value.is_null();
+    let inner = map.entry(key).or_insert(Value::Null);
+    set(inner, deeper, value);
+    if is_removal && (inner.is_null() || inner.as_object().is_some_and(Map::is_empty)) {
+        map.remove(key);
+    }
+    *target = map.into();
+}
+
+fn parent_field(kind: Kind) -> &'static str {
+    if kind == Kind::Cohort { "parentName" } else { "cohortName" }
 }
 
 impl Owned for QuotaObject {
@@ -143,53 +162,22 @@ impl Owned for QuotaObject {
     type Status = Activity;
 
     fn kind(&self) -> Kind {
-        if self.admission.is_some() { Kind::ClusterQueue } else { Kind::Cohort }
+        self.kind
     }
 
     fn json(&self) -> Value {
-        let mut annotations = json!({PATH_ANNOTATION: self.path});
-        let mut spec = json!({});
+        let mut spec = self.rest.as_object().cloned().unwrap_or_default();
         if let Some(parent) = &self.parent {
-            spec[if self.admission.is_some() { "cohortName" } else { "parentName" }] = json!(parent);
+            spec.insert(parent_field(self.kind).to_owned(), parent.as_str().into());
         }
-        if !self.quotas.is_empty() {
-            spec["resourceGroups"] = self.resource_groups().into();
+        if !self.groups.is_empty() {
+            spec.insert("resourceGroups".to_owned(), self.resource_groups());
         }
-        if let Some(admission) = &self.admission {
-            spec["preemption"] = json!({"reclaimWithinCohort": admission.reclaim});
-            spec["stopPolicy"] = if admission.is_stopped { "Hold" } else { "None" }.into();
-            if !admission.selector.is_null() {
-                spec["namespaceSelector"] = admission.selector.clone();
-            }
-            if admission.keeps_selector {
-                annotations[OWN_SELECTOR_ANNOTATION] = "true".into();
-            }
-        }
-        json!({"metadata": {"annotations": annotations}, "spec": spec})
+        json!({"metadata": {"annotations": self.annotations()}, "spec": spec})
     }
 
-    fn changes_from(&self, before: &Self) -> Vec<String> {
-        let mut changes = Vec::new();
-        if let (Some(admission), Some(old)) = (&self.admission, &before.admission) {
-            if admission.is_stopped != old.is_stopped {
-                changes.push(if admission.is_stopped { "stop" } else { "resume" }.to_owned());
-            }
-            if admission.selector != old.selector {
-                changes.push("namespaceSelector".to_owned());
-            }
-            if admission.reclaim != old.reclaim {
-                changes.push(format!("reclaim from {} to {}", old.reclaim, admission.reclaim));
-            }
-        }
-        if self.parent != before.parent {
-            changes.push(
-                self.parent
-                    .as_ref()
-                    .map_or("make it the root".to_owned(), |parent| format!("move under {parent}")),
-            );
-        }
-        changes.extend(self.quota_changes(before));
-        changes
+    fn changes_from(&self, before: &Self) -> Edits {
+        edits::between(before, self)
     }
 
     fn summary(&self) -> String {

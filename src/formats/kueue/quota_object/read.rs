@@ -1,113 +1,127 @@
 //! A Cohort or a ClusterQueue as the API server sends it.
 
-use super::{Activity, Admission, Kind, NEVER, OWN_SELECTOR_ANNOTATION, PATH_ANNOTATION, Quota, QuotaObject};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use kube::ResourceExt;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use smol_str::SmolStr;
+
+use super::cell::Quantities;
+use super::{Cell, Column, Group, Kind, QuotaObject};
 use crate::formats::kubernetes::conditions::Condition;
 use crate::formats::kubernetes::quantities::AnyQuantity;
 use crate::formats::kubernetes::{Live, Wire};
-use crate::units::{ResourceName, Resources};
-use kube::ResourceExt;
-use serde::Deserialize;
-use serde_json::Value;
-use smol_str::SmolStr;
+use crate::units::ResourceName;
+
+/// What a ClusterQueue's status says.
+#[derive(Debug, Clone, Default)]
+pub struct Activity {
+    /// What its work holds, without the zeros.
+    pub reserved: BTreeMap<Column, u64>,
+    pub workloads: u32,
+    /// Kueue has not yet taken in its last edit.
+    pub is_behind: bool,
+    /// Its `Active` condition, if that is false.
+    pub inactive: Option<Box<Condition>>,
+    /// Kueue admits by `status.effectiveQuotas`, and not by the spec.
+    pub is_overridden: bool,
+}
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Spec {
     #[serde(alias = "cohortName")]
     parent_name: Option<String>,
-    resource_groups: Vec<Group>,
-    namespace_selector: Value,
-    preemption: Value,
-    stop_policy: Option<SmolStr>,
+    resource_groups: Option<Vec<GroupEntry>>,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-struct Group {
-    flavors: Vec<FlavorEntry>,
-}
-
-/// In a spec or in a status.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default)]
-struct FlavorEntry {
-    name: SmolStr,
-    resources: Vec<ResourceEntry>,
+struct GroupEntry {
+    flavors: Vec<FlavorEntry<Quantities>>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ResourceEntry {
+struct FlavorEntry<T> {
+    name: SmolStr,
+    #[serde(default = "Vec::new")]
+    resources: Vec<ResourceEntry<T>>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct ResourceEntry<T> {
     name: ResourceName,
-    #[serde(default)]
-    nominal_quota: AnyQuantity,
-    borrowing_limit: Option<AnyQuantity>,
-    lending_limit: Option<AnyQuantity>,
-    #[serde(default)]
+    #[serde(flatten)]
+    figures: T,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+struct Reservation {
     total: AnyQuantity,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Status {
-    flavors_reservation: Vec<FlavorEntry>,
+    flavors_reservation: Vec<FlavorEntry<Reservation>>,
     reserving_workloads: i64,
     conditions: Vec<Condition>,
+    effective_quotas: Value,
 }
 
 impl QuotaObject {
     pub fn read(kind: Kind, object: Wire<Spec, Status>) -> Option<Live<Self>> {
-        let path = object.annotations().get(PATH_ANNOTATION).cloned().unwrap_or_default();
-        let keeps_selector = object.annotations().contains_key(OWN_SELECTOR_ANNOTATION);
+        let annotations = object.annotations().clone();
         let spec = object.spec.unwrap_or_default();
-        let quotas = spec.resource_groups.iter().enumerate().flat_map(|(group, entry)| {
-            entry.flavors.iter().flat_map(move |flavor| {
-                flavor.resources.iter().map(move |entry| entry.quota(group, &flavor.name))
-            })
-        });
-        let admission = (kind == Kind::ClusterQueue).then(|| Admission {
-            selector: spec.namespace_selector,
-            keeps_selector,
-            reclaim: spec.preemption["reclaimWithinCohort"].as_str().map_or(NEVER, SmolStr::new),
-            is_stopped: spec.stop_policy.is_some_and(|policy| policy != "None"),
-        });
-        let parent = spec.parent_name.filter(|name| !name.is_empty());
-        let activity = object.status.unwrap_or_default().activity(object.metadata.generation);
-        Some(Live::new(object.metadata, Self { path, parent, quotas: quotas.collect(), admission }, activity))
-    }
-}
-
-impl ResourceEntry {
-    fn quota(&self, group: usize, flavor: &SmolStr) -> Quota {
-        let amount = |quantity: AnyQuantity| quantity.amount(&self.name);
-        Quota {
-            group,
-            flavor: flavor.clone(),
-            resource: self.name.clone(),
-            nominal: amount(self.nominal_quota),
-            borrowing_limit: self.borrowing_limit.map(amount),
-            lending_limit: self.lending_limit.map(amount),
+        let mut fields = Self::new(kind);
+        fields.parent = spec.parent_name.filter(|name| !name.is_empty());
+        fields.rest = Arc::new(spec.rest.into());
+        for entry in spec.resource_groups.unwrap_or_default() {
+            let mut group = Group::default();
+            for flavor in entry.flavors {
+                group.resources = flavor.resources.iter().map(|resource| resource.name.clone()).collect();
+                for ResourceEntry { name, figures } in flavor.resources {
+                    let column = Column::new(&flavor.name, &name);
+                    let cell = Cell::read(&column, figures);
+                    fields.cells.insert(column, cell);
+                }
+                group.flavors.push(flavor.name);
+            }
+            fields.groups.push(group);
         }
+        let activity = object.status.unwrap_or_default().activity(object.metadata.generation);
+        let mut live = Live::new(object.metadata, fields, activity);
+        live.fields.recall(&annotations, live.owner.is_some());
+        Some(live)
     }
 }
 
 impl Status {
     fn activity(self, generation: Option<i64>) -> Activity {
-        let reserved = self.flavors_reservation.into_iter().map(|flavor| {
-            let totals =
-                flavor.resources.iter().map(|entry| (entry.name.clone(), entry.total.amount(&entry.name)));
-            (flavor.name, totals.filter(|(_, total)| *total > 0).collect::<Resources>())
+        let reserved = self.flavors_reservation.iter().flat_map(|flavor| {
+            let entries = flavor.resources.iter();
+            entries.map(|entry| {
+                (Column::new(&flavor.name, &entry.name), entry.figures.total.amount(&entry.name))
+            })
         });
-        let seen = self
-            .conditions
-            .iter()
-            .find(|condition| condition.kind == "Active")
-            .and_then(|active| active.generation);
+        let active = self.conditions.into_iter().find(|condition| condition.kind == "Active");
+        let seen = active.as_ref().and_then(|active| active.generation);
         Activity {
-            reserved: reserved.filter(|(_, totals)| !totals.is_empty()).collect(),
+            reserved: reserved.filter(|(_, total)| *total > 0).collect(),
             workloads: self.reserving_workloads.try_into().unwrap_or(0),
             // One that was never edited has no earlier state that Kueue could still be using.
             is_behind: seen.unwrap_or(1) < generation.unwrap_or(1),
+            inactive: active.filter(|active| active.status == "False").map(Box::new),
+            is_overridden: match self.effective_quotas {
+                Value::Array(entries) => !entries.is_empty(),
+                Value::Object(fields) => !fields.is_empty(),
+                _ => false,
+            },
         }
     }
 }

@@ -1,0 +1,176 @@
+//! Which Cohort or ClusterQueue serves each queue. An object belongs to what it serves, so it outlasts a rename of
+//! the Queue or of its parent.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Kind, QuotaObject, State};
+use crate::engine::{Lends, Node, NodeId, ROOT, SubClusterView};
+use crate::formats::kubernetes::{Live, Owner};
+
+type Key<'a> = (Kind, &'a str);
+
+pub struct Assignment<'a> {
+    view: SubClusterView<'a>,
+    /// By queue.
+    names: Vec<&'a str>,
+    /// The queue that each object serves.
+    served: HashMap<Key<'a>, NodeId>,
+    pub has_root_cohort: bool,
+}
+
+impl<'a> Assignment<'a> {
+    pub fn new(view: SubClusterView<'a>, state: &'a State, owner: &Owner) -> Self {
+        let own: Vec<&Live<QuotaObject>> =
+            state.quota_objects().filter(|live| live.belongs_to(owner)).map(AsRef::as_ref).collect();
+        let names = choose_names(view, &own);
+        let nodes = &view.tree.nodes;
+        let is_incumbent = |id: NodeId| {
+            let live = state.quota_object(kind(view, id), names[id]).filter(|live| live.belongs_to(owner));
+            live.is_some_and(|live| match live.fields.record.queue.as_str() {
+                "" => live.fields.path == nodes[id].path,
+                queue => queue == nodes[id].name(),
+            })
+        };
+        let seniority = |id: NodeId| {
+            let created = nodes[id].object.metadata.creation_timestamp.clone();
+            (id != ROOT, !is_incumbent(id), created.is_none(), created)
+        };
+        let mut served = HashMap::default();
+        for (id, &name) in names.iter().enumerate().skip(1) {
+            let holder = served.entry((kind(view, id), name)).or_insert(id);
+            if *holder != id && seniority(id) < seniority(*holder) {
+                *holder = id;
+            }
+        }
+        let root = names[ROOT];
+        let is_there = !served.contains_key(&(Kind::Cohort, root))
+            && (state.cohorts.contains_key(root)
+                || state.quota_objects().any(|live| live.fields.parent.as_deref() == Some(root)));
+        let has_root_cohort = is_there || asked_name(&nodes[ROOT]).is_some() || !is_partitioned(view);
+        if has_root_cohort {
+            served.insert((Kind::Cohort, root), ROOT);
+        }
+        if nodes[ROOT].is_leaf() {
+            served.insert((Kind::ClusterQueue, root), ROOT);
+        }
+        Self { view, names, served, has_root_cohort }
+    }
+
+    pub fn name(&self, id: NodeId) -> &'a str {
+        self.names[id]
+    }
+
+    /// The root is a Cohort even if it is a leaf. It then has a ClusterQueue too.
+    pub fn kinds(&self, id: NodeId) -> impl DoubleEndedIterator<Item = Kind> + use<> {
+        let is_leaf = self.view.tree.nodes[id].is_leaf();
+        let has_cohort = if id == ROOT { self.has_root_cohort } else { !is_leaf };
+        has_cohort.then_some(Kind::Cohort).into_iter().chain(is_leaf.then_some(Kind::ClusterQueue))
+    }
+
+    pub fn served(&self, kind: Kind, name: &str) -> Option<NodeId> {
+        let served: &HashMap<Key<'_>, NodeId> = &self.served;
+        served.get(&(kind, name)).copied()
+    }
+
+    /// The name of the queue's Cohort, if it has one.
+    pub fn cohort(&self, id: NodeId) -> Option<&'a str> {
+        Some(self.names[id]).filter(|name| self.served(Kind::Cohort, name) == Some(id))
+    }
+
+    /// The Cohort that the queue's object is a member of.
+    pub fn parent(&self, id: NodeId, kind: Kind) -> Option<&'a str> {
+        match self.view.tree.nodes[id].parent {
+            Some(ROOT) => self.cohort(ROOT),
+            Some(parent) => Some(self.names[parent]),
+            None => self.cohort(ROOT).filter(|_| kind == Kind::ClusterQueue),
+        }
+    }
+}
+
+fn kind(view: SubClusterView<'_>, id: NodeId) -> Kind {
+    if id != ROOT && view.tree.nodes[id].is_leaf() { Kind::ClusterQueue } else { Kind::Cohort }
+}
+
+fn asked_name(node: &Node) -> Option<&str> {
+    node.settings().kueue.as_ref()?.name.as_deref()
+}
+
+/// Whether the root's children lend each other nothing, and the root has nothing to lend them.
+fn is_partitioned(view: SubClusterView<'_>) -> bool {
+    let children = &view.tree.nodes[ROOT].children;
+    let here = view.tree.partitions.iter().filter(|partition| partition.sub_partition(view.index).is_some());
+    let mut cells =
+        here.flat_map(|partition| (0..partition.resources.len()).map(move |index| (partition, index)));
+    !children.is_empty()
+        && cells.clone().next().is_some()
+        && cells.all(|(partition, resource)| {
+            let root = view.slice(ROOT, partition, resource);
+            root.unassigned == 0
+                && root.max == root.guaranteed
+                && children
+                    .clone()
+                    .all(|child| view.slice(child, partition, resource).lends == Lends::AtMost(0))
+        })
+}
+
+/// In order: `kueue.name`, the object that serves the Queue already, one of the Queue's own name, one that served
+/// the same path, the same namespace, or the same place below the same Cohort, and last the Queue's own name.
+fn choose_names<'a>(view: SubClusterView<'a>, own: &[&'a Live<QuotaObject>]) -> Vec<&'a str> {
+    let nodes = &view.tree.nodes;
+    let mut pool = Pool { view, own, names: nodes.iter().map(asked_name).collect() };
+    let serving = |live: &'a Live<QuotaObject>| {
+        Some(live.fields.record.queue.as_str()).filter(|_| !live.fields.record.is_leftover)
+    };
+    pool.assign(serving, |id, _| Some(nodes[id].name()));
+    pool.assign(|live| Some(live.key.as_str()), |id, _| Some(nodes[id].name()));
+    pool.assign(|live| Some(live.fields.path.as_str()), |id, _| Some(nodes[id].path.as_str()));
+    let place = |live: &'a Live<QuotaObject>| {
+        Some((live.fields.record.namespace.as_deref()?, last_segment(&live.fields.path)))
+    };
+    pool.assign(place, |id, _| Some((nodes[id].namespace.as_deref()?, nodes[id].queue_name())));
+    pool.assign(|live| live.fields.record.namespace.as_deref(), |id, _| nodes[id].namespace.as_deref());
+    pool.assign(
+        |live| Some((live.fields.parent.as_deref()?, last_segment(&live.fields.path))),
+        |id, names| {
+            let parent = nodes[id].parent?;
+            Some((names[parent].unwrap_or(nodes[parent].name()), nodes[id].queue_name()))
+        },
+    );
+    pool.names.iter().zip(nodes).map(|(name, node)| name.unwrap_or(node.name())).collect()
+}
+
+fn last_segment(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
+}
+
+/// The tree's own objects, and the names given so far.
+struct Pool<'a, 'o> {
+    view: SubClusterView<'a>,
+    own: &'o [&'a Live<QuotaObject>],
+    names: Vec<Option<&'a str>>,
+}
+
+impl<'a> Pool<'a, '_> {
+    /// Gives each queue that has no name yet a free object with the same trait. Parents go first.
+    fn assign<T: Eq + std::hash::Hash>(
+        &mut self,
+        of_object: impl Fn(&'a Live<QuotaObject>) -> Option<T>,
+        of_queue: impl Fn(NodeId, &[Option<&'a str>]) -> Option<T>,
+    ) {
+        if self.names.iter().all(Option::is_some) {
+            return;
+        }
+        let named = self.names.iter().enumerate();
+        let taken: HashSet<Key<'_>> =
+            named.filter_map(|(id, name)| Some((kind(self.view, id), (*name)?))).collect();
+        let free = self.own.iter().filter(|live| !taken.contains(&(live.fields.kind, live.key.as_str())));
+        let mut free: HashMap<(Kind, T), &str> =
+            free.filter_map(|live| Some(((live.fields.kind, of_object(live)?), live.key.as_str()))).collect();
+        for id in 0..self.names.len() {
+            if self.names[id].is_none() {
+                self.names[id] =
+                    of_queue(id, &self.names).and_then(|it| free.remove(&(kind(self.view, id), it)));
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! While use is above a limit, one small request that may preempt makes Kueue evict the whole excess. Under
+//! `overQuota: Wait`, preemption is suspended there until use fits.
+
+use foldhash::{HashMap, HashSet};
+
+use super::hierarchy::Hierarchy;
+use super::quota_object::Column;
+use super::refusals::{Attempt, ObjectId};
+use super::{Kind, QuotaChange, QuotaObject, Scope, load};
+use crate::api::{Mode, abridge};
+use crate::formats::Remarks;
+
+/// The tree's own ClusterQueues that have no change but to their preemption.
+#[derive(Default)]
+pub struct Suspension {
+    pub attempts: Vec<(ObjectId, Attempt)>,
+    /// Those for which even that was refused.
+    pub refused: Vec<ObjectId>,
+}
+
+/// Sets each ClusterQueue's preemption for the state that `changes` lead to, also where its quota is held.
+pub fn suspend(scope: &Scope<'_>, changes: &mut Vec<QuotaChange>, remarks: &mut Remarks) -> Suspension {
+    let (over, excesses) = if scope.waits_over_quota() { over(scope, changes) } else { Default::default() };
+    let mut is_any_suspended = false;
+    let mut settle = |name: &str, object: &mut QuotaObject| {
+        if over.contains(name) {
+            object.suspend();
+        }
+        is_any_suspended |= object.is_suspended();
+    };
+    let mut planned = HashSet::default();
+    for QuotaChange { key, desired, current, .. } in changes.iter_mut() {
+        if desired.as_ref().or(current.as_ref().map(|live| &live.fields)).is_some_and(is_queue) {
+            planned.insert(key.clone());
+            desired.iter_mut().for_each(|desired| settle(key, desired));
+        }
+    }
+    let mut suspension = Suspension::default();
+    let mut strangers = Vec::new();
+    for (name, live) in scope.state.cluster_queues.iter().filter(|(name, _)| !planned.contains(*name)) {
+        let is_concerned = over.contains(name) || live.fields.is_suspended();
+        if over.contains(name) && !live.belongs_to(&scope.owner) && live.fields.preempts() {
+            strangers.push(name);
+        }
+        if !is_concerned || !live.belongs_to(&scope.owner) || live.is_deleting {
+            continue;
+        }
+        let id = (Kind::ClusterQueue, name.clone());
+        let Some(attempt) = Attempt::preemption_only(scope.state, live) else {
+            suspension.refused.push(id);
+            continue;
+        };
+        let mut desired = live.fields.resumed();
+        settle(name, &mut desired);
+        suspension.attempts.push((id, attempt));
+        changes.push(QuotaChange::new(name, Some(live), desired));
+    }
+    let excesses = abridge(&excesses.iter().map(String::as_str).collect::<Vec<_>>());
+    if scope.view.object().spec.mode != Some(Mode::Enforce) {
+        remarks.notices.extend(while_observing(scope, &excesses));
+    } else if !excesses.is_empty() {
+        let preemption = if is_any_suspended { ", and preemption is suspended," } else { "" };
+        remarks.notices.push(format!(
+            "Running work is over quota: {excesses}. Nothing new is admitted there{preemption} until use fits."
+        ));
+    }
+    if !strangers.is_empty() {
+        remarks.notices.push(format!(
+            "ClusterQueue {} can still make Kueue evict that work, as apportion does not manage its preemption.",
+            abridge(&strangers)
+        ));
+    }
+    suspension
+}
+
+fn while_observing(scope: &Scope<'_>, excesses: &str) -> impl Iterator<Item = String> {
+    let own = scope.state.cluster_queues.values().filter(|live| live.belongs_to(&scope.owner));
+    let suspended: Vec<&String> =
+        own.filter(|live| live.fields.is_suspended()).map(|live| &live.key).collect();
+    let suspended = (!suspended.is_empty()).then(|| {
+        format!(
+            "Preemption stays suspended on ClusterQueue {} until the mode is Enforce.",
+            abridge(&suspended)
+        )
+    });
+    let over = (!excesses.is_empty())
+        .then(|| format!("Under Enforce, running work would be over quota: {excesses}."));
+    suspended.into_iter().chain(over)
+}
+
+fn is_queue(object: &QuotaObject) -> bool {
+    object.kind == Kind::ClusterQueue
+}
+
+/// The names of the ClusterQueues below a limit that is exceeded, and each excess in words.
+fn over(scope: &Scope<'_>, changes: &[QuotaChange]) -> (HashSet<String>, Vec<String>) {
+    let busy = scope.busy_columns();
+    if busy.is_empty() {
+        return Default::default();
+    }
+    let hierarchy = scope.after(changes);
+    let tops = scope.own_tops(&hierarchy);
+    let mut is_over = vec![false; hierarchy.members.len()];
+    let mut excesses = Vec::new();
+    for column in busy {
+        let sums = hierarchy.sums(column, |name| scope.state.reserved(name, column));
+        for (index, (sums, member)) in sums.iter().zip(&hierarchy.members).enumerate() {
+            if sums.is_over() && tops.contains(&member.top) {
+                is_over[index] = true;
+                let excess = column.quantity(sums.used - sums.limit.unwrap_or(0));
+                excesses.push(format!("{} {} by {excess} {column}", member.kind, member.name));
+            }
+        }
+    }
+    (hierarchy.queues_below(is_over).map(str::to_owned).collect(), excesses)
+}
+
+/// The ClusterQueues below a limit that a rollout takes through what work holds or waits for: down in its first half,
+/// or up in its second. Until it is over, their preemption would evict work that fits both before and after.
+pub fn squeezed<'a>(scope: &Scope<'_>, lowered: &Hierarchy<'a>, after: &Hierarchy<'_>) -> HashSet<&'a str> {
+    let before = Hierarchy::new(scope.state, []);
+    let pending = load::pending(scope);
+    let mut is_squeezed = vec![false; lowered.members.len()];
+    for column in scope.busy_columns() {
+        let used = |name: &str| scope.state.reserved(name, column);
+        let waiting =
+            |name: &str| pending.get(name).and_then(|pending| pending.get(column)).copied().unwrap_or(0);
+        let old = limits(&before, column);
+        let new = limits(after, column);
+        let held = lowered.sums(column, used);
+        let wanted = lowered.sums(column, |name| used(name).saturating_add(waiting(name)));
+        for (index, member) in lowered.members.iter().enumerate() {
+            let Some(limit) = held[index].limit else { continue };
+            let id = (member.kind, member.name);
+            let falls = old.get(&id).is_none_or(|&old| limit < old);
+            let catches_up = held[index].used > limit && new.get(&id) != Some(&limit);
+            is_squeezed[index] |=
+                (falls || catches_up) && held[index].used > 0 && wanted[index].used >= limit;
+        }
+    }
+    lowered.queues_below(is_squeezed).collect()
+}
+
+fn limits<'a>(hierarchy: &Hierarchy<'a>, column: &Column) -> HashMap<(Kind, &'a str), u64> {
+    let sums = hierarchy.sums(column, |_| 0);
+    let members = hierarchy.members.iter().zip(sums);
+    members.filter_map(|(member, sums)| Some(((member.kind, member.name), sums.limit?))).collect()
+}

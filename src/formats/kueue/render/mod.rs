@@ -1,0 +1,111 @@
+//! The Cohort or ClusterQueue that one queue asks for. It starts from the object that exists, so that all that the
+//! tree does not decide stays as it is.
+
+mod cells;
+mod fields;
+mod groups;
+mod uncounted;
+
+use std::collections::BTreeSet;
+
+pub use fields::QUEUE_FIELDS;
+use foldhash::HashSet;
+use smol_str::SmolStr;
+
+use super::quota_object::Column;
+use super::{Kind, QuotaObject, Scope};
+use crate::api::Settings;
+use crate::engine::{NodeId, Tree};
+use crate::formats::Remarks;
+use crate::formats::kubernetes::Live;
+
+/// One object, while it is made to follow its queue.
+pub struct Draft<'s, 'a> {
+    scope: &'s Scope<'a>,
+    id: NodeId,
+    name: &'a str,
+    current: Option<&'a Live<QuotaObject>>,
+    object: QuotaObject,
+    /// The flavors that no object may start to list.
+    unusable: &'s HashSet<SmolStr>,
+    /// The cells that the ClusterQueues below have.
+    listed_below: &'s BTreeSet<Column>,
+}
+
+impl<'s, 'a> Draft<'s, 'a> {
+    pub fn new(
+        scope: &'s Scope<'a>,
+        id: NodeId,
+        kind: Kind,
+        unusable: &'s HashSet<SmolStr>,
+        listed_below: &'s BTreeSet<Column>,
+    ) -> Self {
+        let node = &scope.view.tree.nodes[id];
+        let name = scope.assignment.name(id);
+        let current = scope.state.quota_object(kind, name).map(AsRef::as_ref);
+        let mut object = current.map_or_else(|| QuotaObject::new(kind), |live| live.fields.resumed());
+        // The first release, which kept no record, wrote a borrowing limit into every cell.
+        for cell in object.cells.values_mut().filter(|cell| cell.is_managed && object.record.queue.is_empty())
+        {
+            cell.borrowing_limit = None;
+        }
+        object.path.clone_from(&node.path);
+        object.parent = scope.assignment.parent(id, kind).map(str::to_owned);
+        object.record.is_leftover = false;
+        node.name().clone_into(&mut object.record.queue);
+        object.record.namespace.clone_from(&node.namespace);
+        Self { scope, id, name, current, object, unusable, listed_below }
+    }
+
+    /// The error says why the object must be left alone, and which field to set.
+    pub fn finish(mut self, remarks: &mut Remarks) -> Result<QuotaObject, String> {
+        let kind = self.object.kind;
+        let name = self.name;
+        let left_alone = |cause: String| format!("{kind} {name} is left alone: it {cause}.");
+        self.check_foreign_cells().map_err(left_alone)?;
+        self.pass_spec_on();
+        self.arrange().map_err(left_alone)?;
+        self.keep_uncounted_apart();
+        if kind == Kind::ClusterQueue {
+            self.set_admission();
+        }
+        if self.is_own_queue() {
+            self.cover_uncounted();
+            if self.has_excluded_cell(&self.object.groups) {
+                remarks.unexpressed.push(format!(
+                    "onlyResources in ClusterQueue {name}, where one resource group covers both what it names and \
+                     what it leaves out"
+                ));
+            }
+        }
+        self.fill_cells();
+        let parent = self.object.parent.clone();
+        Ok(self.object.under(parent))
+    }
+
+    /// Whether it is a ClusterQueue that apportion created.
+    fn is_own_queue(&self) -> bool {
+        self.object.kind == Kind::ClusterQueue && !self.object.record.is_adopted
+    }
+}
+
+/// What the tree sets and Kueue cannot enforce.
+pub fn unexpressed(tree: &Tree) -> Vec<String> {
+    type IsSet = fn(&Settings) -> bool;
+    let fields: [(&str, IsSet); 3] = [
+        ("schedulingPolicy", |settings| settings.scheduling_policy.is_some()),
+        ("maxAMShare", |settings| {
+            settings.partitions.values().chain([&settings.shares]).any(|shares| shares.max_am_share.is_some())
+        }),
+        ("limits", |settings| settings.limits.is_some()),
+    ];
+    let set = fields.into_iter().filter(|(_, is_set)| tree.nodes.iter().any(|node| is_set(node.settings())));
+    let parents = tree.nodes.iter().filter(|node| !node.is_leaf());
+    let passed: BTreeSet<&String> = parents
+        .filter_map(|node| node.settings().kueue.as_ref())
+        .flat_map(|kueue| kueue.spec.keys())
+        .collect();
+    let misplaced = passed.into_iter().filter(|field| QUEUE_FIELDS.contains(&field.as_str()));
+    let misplaced = misplaced.map(|field| format!("kueue.spec.{field} on a queue with children"));
+    set.map(|(name, _)| name.to_owned()).chain(misplaced).collect()
+}
