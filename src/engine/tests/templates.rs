@@ -268,3 +268,13 @@ fn an_owner_says_why_its_children_are_not_created_and_still_does_after_a_restart
     assert_eq!(fixture.plan().reasons("people"), [ChildRefused]);
     assert_eq!(fixture.settle().plan().reasons("people"), []);
 }
+
+#[test]
+fn a_busy_child_is_obsolete_once_its_renamed_owner_has_made_it_anew() {
+    let owner = "queueName: people, autoCreate: {names: [ann]}";
+    let busy =
+        Fixture::with("cpu: 4").child("old", owner).load("main", &[("people.ann", "cpu: 1", "")]).settle();
+    let plan = busy.without("old").child("new", owner).plan();
+    assert!(plan.detached.is_empty());
+    assert_eq!(plan.guaranteed("root.people.ann"), "cpu=4");
+}
