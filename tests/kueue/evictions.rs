@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::manager::KUEUE;
 use crate::recorder::Recorder;
 use crate::site::{Site, Tenant};
-use crate::support::{equal, eventually, queue, queue_path, sub_cluster_path};
+use crate::support::{condition, equal, eventually, queue, queue_path, sub_cluster_path};
 
 const RECLAIM: &str = "kueue: {reclaim: Any}";
 
@@ -52,6 +52,38 @@ fn over_quota_waits_unless_it_is_told_to_reclaim() {
     tenant.await_quota("b", "1");
     tenant.submit("b", 1);
     tenant.await_jobs("a", 1, 3);
+}
+
+#[test]
+fn separate_cohorts_wait_for_each_other_after_a_cordon() {
+    let site = Site::shared();
+    let tenant = Tenant::new(&site.cluster, "apart");
+    tenant.add_cpus("first", 2);
+    tenant.add_cpus("second", 2);
+    tenant.queues(&[("a", "root", "lendingLimit: 0%"), ("b", "root", "lendingLimit: 0%")]);
+    tenant.start(RECLAIM, "");
+    let mut recorder = Recorder::start(&tenant);
+    for name in ["a", "b"] {
+        tenant.submit(name, 3);
+        tenant.await_jobs(name, 2, 1);
+    }
+    assert!(tenant.cluster_queue("a")["spec"]["cohortName"].is_null());
+
+    tenant.cordon("second", true);
+    tenant.await_words("InSync", "Running work is over quota");
+    tenant.finish("b", 2);
+    tenant.await_jobs("b", 0, 1);
+    tenant.submit_pod("b", json!({"cpu": "500m"}), json!({}));
+    eventually("Kueue has turned both away", || {
+        let workloads = site.cluster.list(&tenant.workloads_path());
+        let is_refused = |it: &&Value| {
+            it["spec"]["queueName"] == "b" && condition(it, "QuotaReserved")["status"] == "False"
+        };
+        equal(workloads.iter().filter(is_refused).count(), 2)
+    });
+    tenant.cordon("second", false);
+    tenant.await_jobs("b", 2, 0);
+    assert_eq!(recorder.peak_and_evictions(), (4, 0));
 }
 
 #[test]

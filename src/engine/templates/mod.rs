@@ -70,7 +70,8 @@ impl<'a> Expander<'a> {
 }
 
 /// A stored child that is in no tree is obsolete, unless it is being deleted already, only waits for its owner to be
-/// fixed or restored, or has lost its owner while it has load that no other queue has taken over.
+/// fixed or restored, or has lost its owner while it has load that no other queue has taken over. A review shows where
+/// the deletion of an owner ends.
 pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>, snapshot: &Snapshot) {
     if stored.is_empty() {
         return;
@@ -99,7 +100,8 @@ pub fn sort_unused(plan: &mut Plan, stored: &StoredChildren<'_>, snapshot: &Snap
         };
         if child.is_terminating() {
             waiting.push(DetachedQueue::new(child.object, terminating(child)));
-        } else if broken.contains(owner) || (!attached.contains(owner) && is_busy()) {
+        } else if broken.contains(owner) || (!attached.contains(owner) && !snapshot.is_proposal && is_busy())
+        {
             let message =
                 format!("Its owner {owner:?} is missing or in no tree. Restore or fix that Queue first.");
             waiting

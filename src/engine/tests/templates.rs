@@ -278,3 +278,13 @@ fn a_busy_child_is_obsolete_once_its_renamed_owner_has_made_it_anew() {
     assert!(plan.detached.is_empty());
     assert_eq!(plan.guaranteed("root.people.ann"), "cpu=4");
 }
+
+#[test]
+fn a_review_takes_the_children_of_a_deleted_owner_as_collected() {
+    let owner = "autoCreate: {names: [ann]}";
+    let busy =
+        Fixture::with("cpu: 4").child("old", owner).load("main", &[("old.ann", "cpu: 1", "")]).settle();
+    let mut renamed = busy.without("old").child("new", owner);
+    renamed.snapshot.is_proposal = true;
+    assert!(renamed.plan().detached.is_empty());
+}

@@ -19,7 +19,7 @@ pub struct Assignment<'a> {
 }
 
 impl<'a> Assignment<'a> {
-    pub fn new(view: SubClusterView<'a>, state: &'a State, owner: &Owner) -> Self {
+    pub fn new(view: SubClusterView<'a>, state: &'a State, owner: &Owner, needs_root_cohort: bool) -> Self {
         let own: Vec<&Live<QuotaObject>> =
             state.quota_objects().filter(|live| live.belongs_to(owner)).map(AsRef::as_ref).collect();
         let names = choose_names(view, &own);
@@ -46,7 +46,8 @@ impl<'a> Assignment<'a> {
         let is_there = !served.contains_key(&(Kind::Cohort, root))
             && (state.cohorts.contains_key(root)
                 || state.quota_objects().any(|live| live.fields.parent.as_deref() == Some(root)));
-        let has_root_cohort = is_there || asked_name(&nodes[ROOT]).is_some() || !is_partitioned(view);
+        let has_root_cohort =
+            needs_root_cohort || is_there || asked_name(&nodes[ROOT]).is_some() || !is_partitioned(view);
         if has_root_cohort {
             served.insert((Kind::Cohort, root), ROOT);
         }
@@ -114,7 +115,8 @@ fn is_partitioned(view: SubClusterView<'_>) -> bool {
 }
 
 /// In order: `kueue.name`, the object that serves the Queue already, one of the Queue's own name, one that served
-/// the same path, the same namespace, or the same place below the same Cohort, and last the Queue's own name.
+/// the same path or the same namespace, the Cohort that its children are in if more than the tree's figures would be
+/// lost with it, one that served the same place below the same Cohort, and last the Queue's own name.
 fn choose_names<'a>(view: SubClusterView<'a>, own: &[&'a Live<QuotaObject>]) -> Vec<&'a str> {
     let nodes = &view.tree.nodes;
     let mut pool = Pool { view, own, names: nodes.iter().map(asked_name).collect() };
@@ -129,6 +131,21 @@ fn choose_names<'a>(view: SubClusterView<'a>, own: &[&'a Live<QuotaObject>]) -> 
     };
     pool.assign(place, |id, _| Some((nodes[id].namespace.as_deref()?, nodes[id].queue_name())));
     pool.assign(|live| live.fields.record.namespace.as_deref(), |id, _| nodes[id].namespace.as_deref());
+    let parents: HashMap<Key<'_>, &str> = own
+        .iter()
+        .filter_map(|live| Some(((live.fields.kind, live.key.as_str()), live.fields.parent.as_deref()?)))
+        .collect();
+    let has_more =
+        |object: &QuotaObject| object.record.is_adopted || object.cells.values().any(|cell| !cell.is_managed);
+    pool.assign(
+        |live| Some(live.key.as_str()).filter(|_| has_more(&live.fields)),
+        |id, names| {
+            nodes[id]
+                .children
+                .clone()
+                .find_map(|child| parents.get(&(kind(view, child), names[child]?)).copied())
+        },
+    );
     pool.assign(
         |live| Some((live.fields.parent.as_deref()?, last_segment(&live.fields.path))),
         |id, names| {

@@ -41,7 +41,7 @@ impl Departures {
             let lent = overdrawn(scope.state, &parting.staying);
             let has_lent = |member: &Member<'_>| lent.iter().any(|column| nominal(member, column) > 0);
             let is_entangled = !borrowed.is_empty() || parting.leaving.iter().any(has_lent);
-            // In a tree that apportion writes, the budget makes up for what is borrowed.
+            // Trees that apportion writes get a common root if a move leaves one of them over quota.
             let is_own = written.contains(&id(top))
                 || scope
                     .state

@@ -40,9 +40,11 @@ pub struct Sums {
 impl Sums {
     /// Where no request can fit, none makes Kueue evict.
     pub fn is_over(self) -> bool {
-        self.limit.is_some_and(|limit| {
-            (limit > 0 || self.has_quota) && self.used > limit.saturating_add(self.rounding)
-        })
+        self.exceeds_limit() && (self.limit != Some(0) || self.has_quota)
+    }
+
+    pub fn exceeds_limit(self) -> bool {
+        self.limit.is_some_and(|limit| self.used > limit.saturating_add(self.rounding))
     }
 }
 

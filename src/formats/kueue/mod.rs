@@ -65,12 +65,18 @@ type LiveQuota = Arc<Live<QuotaObject>>;
 type QuotaChange = ObjectChange<QuotaObject>;
 
 pub fn diff(state: &State, view: SubClusterView<'_>) -> (Diff, Rollout) {
-    let scope = Scope::new(view, state);
-    let mut remarks = Remarks { unexpressed: render::unexpressed(view.tree), ..Remarks::default() };
-
-    let flavors = flavors::sort(&scope, &mut remarks);
-    let claimed = claim::quota_objects(&scope, &flavors.unusable, &mut remarks);
-    let claimed = retire::leftovers(&scope, claimed, &mut remarks);
+    let claim = |scope: &Scope<'_>| {
+        let mut remarks = Remarks { unexpressed: render::unexpressed(view.tree), ..Remarks::default() };
+        let flavors = flavors::sort(scope, &mut remarks);
+        let claimed = claim::quota_objects(scope, &flavors.unusable, &mut remarks);
+        (flavors, retire::leftovers(scope, claimed, &mut remarks), remarks)
+    };
+    let mut scope = Scope::new(view, state);
+    let (mut flavors, mut claimed, mut remarks) = claim(&scope);
+    if over_quota::needs_root_cohort(&scope, &claimed.changes) {
+        scope = Scope::with_root_cohort(view, state);
+        (flavors, claimed, remarks) = claim(&scope);
+    }
     let mut quota_objects = claimed.changes;
     let mut attempts: HashMap<ObjectId, Attempt> = attempted(&quota_objects).collect();
     let mut refused: HashSet<ObjectId> = claimed.refused.into_iter().chain(flavors.refused.clone()).collect();

@@ -3,6 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::departures::is_moved;
 use super::hierarchy::Hierarchy;
 use super::quota_object::Column;
 use super::refusals::{Attempt, ObjectId};
@@ -71,6 +72,24 @@ pub fn suspend(scope: &Scope<'_>, changes: &mut Vec<QuotaChange>, remarks: &mut 
         ));
     }
     suspension
+}
+
+/// Without a root Cohort, Kueue checks each top by itself. So if the changes leave one with less than it uses, the
+/// others would admit work for which the cluster has no room. Taking over such a cluster as it is changes nothing.
+pub fn needs_root_cohort(scope: &Scope<'_>, changes: &[QuotaChange]) -> bool {
+    if scope.assignment.has_root_cohort {
+        return false;
+    }
+    let hierarchy = scope.after(changes);
+    let tops = scope.own_tops(&hierarchy);
+    scope.busy_columns().into_iter().any(|column| {
+        let nominal = |object: Option<&QuotaObject>| object.map_or(0, |object| object.nominal(column));
+        let is_changed = |change: &QuotaChange| {
+            is_moved(change) || nominal(change.current_fields()) != nominal(change.desired.as_ref())
+        };
+        let sums = hierarchy.sums(column, |name| scope.state.reserved(name, column));
+        changes.iter().any(is_changed) && tops.iter().any(|&top| sums[top].exceeds_limit())
+    })
 }
 
 fn while_observing(scope: &Scope<'_>, excesses: &str) -> impl Iterator<Item = String> {

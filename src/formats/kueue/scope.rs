@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::assignment::Assignment;
-use super::columns::{Columns, Role};
+use super::columns::Columns;
 use super::hierarchy::Hierarchy;
 use super::quota_object::Column;
 use super::{QuotaChange, State, Waiting, flavors, names};
@@ -27,8 +27,17 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(view: SubClusterView<'a>, state: &'a State) -> Self {
+        Self::build(view, state, false)
+    }
+
+    /// The root gets a Cohort, even if its children lend nothing.
+    pub fn with_root_cohort(view: SubClusterView<'a>, state: &'a State) -> Self {
+        Self::build(view, state, true)
+    }
+
+    fn build(view: SubClusterView<'a>, state: &'a State, needs_root_cohort: bool) -> Self {
         let owner = names::owner(view.object());
-        let assignment = Assignment::new(view, state, &owner);
+        let assignment = Assignment::new(view, state, &owner, needs_root_cohort);
         let columns = Columns::new(view, state, &owner, flavors::choose(view, state, &assignment, &owner));
         let mut waiting = HashMap::<_, Vec<_>>::default();
         for workload in state.waiting.values() {
@@ -50,11 +59,11 @@ impl<'a> Scope<'a> {
         kueue.and_then(|kueue| kueue.over_quota).unwrap_or_default() == OverQuota::Wait
     }
 
-    /// The counted cells in which any work runs.
+    /// The cells in which any work runs, and that can run out.
     pub fn busy_columns(&self) -> BTreeSet<&'a Column> {
         let mut busy: BTreeSet<_> =
             self.state.cluster_queues.values().flat_map(|live| live.status.reserved.keys()).collect();
-        busy.retain(|column| matches!(self.columns.role(column), Role::Counted(..)));
+        busy.retain(|column| !names::is_uncounted(&column.flavor));
         busy
     }
 

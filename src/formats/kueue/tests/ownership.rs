@@ -366,9 +366,6 @@ fn children_that_lend_nothing_get_no_root_cohort() {
     store.settle(&plan(TWENTY, separate));
     assert_eq!(store.outline(), "A 0, a1<a 10, b 10");
 
-    store.run("b", "east-default", 10_000);
-    let remarks = store.settle(&plan("capacity: {cpu: 12}", separate));
-    assert_eq!((store.outline().as_str(), remarks.waiting.len()), ("A 0, a1<a 2, b 6", 1));
     store.run("b", "east-default", 6000);
     store.settle(&plan("capacity: {cpu: 12}", separate));
     assert_eq!(store.outline(), "A 0, a1<a 6, b 6");

@@ -1,7 +1,5 @@
 //! Keeps the sum of all nominal quota within the capacity, where some of it cannot be written.
 
-mod separate_trees;
-
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
@@ -35,21 +33,9 @@ fn take(room: &mut Amounts, column: &Column, amount: u64) -> u64 {
     })
 }
 
-pub fn clamp(
-    scope: &Scope<'_>,
-    changes: &mut [QuotaChange],
-    in_the_way: &[LiveQuota],
-    remarks: &mut Remarks,
-) {
-    leave_room(scope, changes, in_the_way, remarks);
-    if !scope.assignment.has_root_cohort {
-        separate_trees::clamp(scope, changes, remarks);
-    }
-}
-
 /// Objects that are held, being deleted or not ours keep their quota, so others may grow only by what is left.
 /// For those in the way and for strangers, others also shrink, each by the same proportion.
-fn leave_room(
+pub fn clamp(
     scope: &Scope<'_>,
     changes: &mut [QuotaChange],
     in_the_way: &[LiveQuota],
@@ -153,9 +139,14 @@ fn fixed_objects<'a>(
     cohorts.extend(in_the_way.iter().chain(fixed.iter().copied()).filter_map(cohort_name));
     while let Some(cohort) = cohorts.pop() {
         for live in children.remove(cohort.as_str()).unwrap_or_default() {
+            let danger = if live.fields.preempts() {
+                " Until then it can make Kueue evict work when quota shrinks."
+            } else {
+                ""
+            };
             let message = format!(
                 "{} {} is a member of Cohort {cohort}, and apportion does not manage it, so its quota is withheld from the \
-                 tree. Adopt it by a Queue's kueue.name, or take it out of the Cohort.",
+                 tree. Adopt it by a Queue's kueue.name, or take it out of the Cohort.{danger}",
                 live.fields.kind(),
                 live.key
             );
