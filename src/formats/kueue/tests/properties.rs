@@ -104,6 +104,52 @@ fn no_write_lets_kueue_admit_more_than_the_cluster_has_or_evict_an_excess() {
     }
 }
 
+/// Two cohorts and a queue without one, which lend each other nothing. The leaves move between the cohorts.
+fn random_separate_plan(random: &mut Rng) -> Plan {
+    let mut queues = "root: kueue: {reclaim: Any}\n".to_owned();
+    for top in ["one", "two", "alone"] {
+        queues += &format!("{top}: parent: root, capacity: {}w, lendingLimit: 0%\n", random.u8(1..4));
+    }
+    queues += "a: parent: one\nb: parent: two\n";
+    for leaf in ["c", "d"] {
+        queues += &format!("{leaf}: parent: {}\n", ["one", "two"][random.usize(..2)]);
+    }
+    plan(&format!("capacity: {{cpu: {}}}", random.u8(10..30)), &queues)
+}
+
+#[test]
+fn separate_cohorts_never_admit_more_than_the_cluster_has_or_evict_an_excess() {
+    let in_use = |store: &Store| {
+        let state = store.state();
+        state.cluster_queues.keys().map(|name| state.reserved(name, &column())).sum::<u64>()
+    };
+    for seed in 0..15 {
+        let mut random = Rng::with_seed(seed);
+        let mut store = Store::default();
+        let mut earlier_capacity = 0;
+        for _ in 0..3 {
+            let plan = random_separate_plan(&mut random);
+            let capacity = plan.trees[0].partitions[0].capacity[0];
+            let mut waves = store.writes(&plan);
+            waves.iter_mut().for_each(|wave| random.shuffle(wave));
+            for write in waves.concat() {
+                let context = format!("seed {seed}: {write:?} on {}", store.outline());
+                store.write(write);
+                assert_eq!(dangerous(&store.state()), BTreeSet::new(), "{context}");
+                let mut filled = store.clone();
+                fill(&mut filled, &mut random);
+                assert!(in_use(&filled) <= in_use(&store).max(capacity).max(earlier_capacity), "{context}");
+            }
+            store.settle(&plan);
+            let before = in_use(&store);
+            fill(&mut store, &mut random);
+            assert!(in_use(&store) <= before.max(capacity), "seed {seed}: {}", store.outline());
+            store.settle(&plan);
+            earlier_capacity = capacity;
+        }
+    }
+}
+
 #[test]
 fn a_leaf_can_reach_exactly_its_max() {
     for seed in 0..200 {
