@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 
 use crate::api::{Queue, Stored, SubCluster};
 use crate::backend::kubernetes::request::RequestError;
+use crate::backend::kubernetes::request::list_in_pages;
 use crate::engine::{Namespace, Snapshot};
 
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -98,14 +99,6 @@ async fn list<K: Listable, T>(
     client: &Client,
     convert: impl Fn(K) -> Option<T>,
 ) -> anyhow::Result<Vec<Arc<T>>> {
-    let mut objects = Vec::new();
-    let mut parameters = ListParams::default().limit(500);
-    loop {
-        let page = page(client, &parameters).await?;
-        objects.extend(page.items.into_iter().filter_map(&convert).map(Arc::new));
-        parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-        if parameters.continue_token.is_none() {
-            return Ok(objects);
-        }
-    }
+    let page = |parameters| async move { page::<K>(client, &parameters).await };
+    list_in_pages(page, |object| convert(object).map(Arc::new)).await
 }

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::budget::Budget;
-use super::objects::{each_object, sort};
-use super::{Places, Problem, Problems, Severity, Source};
+use super::objects::{read_all, sort};
+use super::{Places, Problem, Severity, Source};
 
 pub struct ForeignObject {
     pub value: Value,
@@ -34,21 +33,13 @@ pub fn read_foreign(
     is_wanted: impl Fn(&Value) -> bool,
 ) -> Result<Vec<ForeignObject>, Vec<Problem>> {
     let mut objects = Vec::new();
-    let mut problems = Problems::default();
-    let mut budget = Budget::new(sources);
-    for source in sources {
-        each_object(source, &mut budget, &mut problems, |document, problems| match sort(&document.value) {
-            Err((field, message)) => problems.push(document.places.error(source, &[field], &message)),
-            Ok(_) if is_wanted(&document.value) => {
-                let origin = Some((Arc::clone(source), document.places));
-                objects.push(ForeignObject { value: document.value, origin });
-            }
-            Ok(_) => {}
-        });
-        problems.sort_latest();
-        if budget.check().is_err() {
-            break;
+    read_all(sources, |source, document, problems| match sort(&document.value) {
+        Err((field, message)) => problems.push(document.places.error(source, &[field], &message)),
+        Ok(_) if is_wanted(&document.value) => {
+            let origin = Some((Arc::clone(source), document.places));
+            objects.push(ForeignObject { value: document.value, origin });
         }
-    }
-    if problems.has_error() { Err(problems.into_report()) } else { Ok(objects) }
+        Ok(_) => {}
+    })?;
+    Ok(objects)
 }

@@ -24,12 +24,31 @@ use std::io;
 use serde::Serialize;
 use serde_saphyr::{SerializeError, SerializerOptions};
 
+use crate::api::API_VERSION;
+
 /// One YAML document, with its leading `---`.
 pub fn to_document(object: &impl Serialize) -> Result<String, SerializeError> {
     Ok(format!("---\n{}", serde_saphyr::to_string_with_options(object, options())?))
 }
 
-/// The same, without holding it whole.
+/// The same for one of apportion's objects as a person would write it, with nothing but its name and its spec.
+pub fn spec_to_document(kind: &str, name: &str, spec: &impl Serialize) -> Result<String, SerializeError> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Manifest<'a, Spec> {
+        api_version: &'a str,
+        kind: &'a str,
+        metadata: Metadata<'a>,
+        spec: Spec,
+    }
+    #[derive(Serialize)]
+    struct Metadata<'a> {
+        name: &'a str,
+    }
+    to_document(&Manifest { api_version: API_VERSION, kind, metadata: Metadata { name }, spec })
+}
+
+/// As [`to_document`], without holding it whole.
 pub fn write_document(object: &impl Serialize, out: &mut impl io::Write) -> io::Result<()> {
     out.write_all(b"---\n")?;
     serde_saphyr::to_io_writer_with_options(out, object, options()).map_err(|error| match error {

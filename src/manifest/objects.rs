@@ -36,18 +36,27 @@ struct Origin {
 pub fn read(sources: &[Arc<Source>]) -> Result<Manifests, Vec<Problem>> {
     let checker = Checker::new();
     let mut manifests = Manifests::default();
+    read_all(sources, |source, document, problems| manifests.add(source, document, &checker, problems))?;
+    Ok(manifests)
+}
+
+/// Passes on the objects of all sources, within one budget. The error has every mistake.
+pub(super) fn read_all(
+    sources: &[Arc<Source>],
+    mut take: impl FnMut(&Arc<Source>, Document, &mut Problems),
+) -> Result<(), Vec<Problem>> {
     let mut problems = Problems::default();
     let mut budget = Budget::new(sources);
     for source in sources {
         each_object(source, &mut budget, &mut problems, |document, problems| {
-            manifests.add(source, document, &checker, problems)
+            take(source, document, problems)
         });
         problems.sort_latest();
         if budget.check().is_err() {
             break;
         }
     }
-    if problems.has_error() { Err(problems.into_report()) } else { Ok(manifests) }
+    if problems.has_error() { Err(problems.into_report()) } else { Ok(()) }
 }
 
 /// Passes on each document, and for a `List` each item. Returns whether there was any document.

@@ -3,7 +3,6 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::manager::KUEUE;
 use crate::recorder::Recorder;
 use crate::site::{Site, Tenant};
 use crate::support::{condition, equal, eventually, queue, queue_path, sub_cluster_path};
@@ -107,15 +106,12 @@ fn a_namespace_keeps_its_cluster_queue_when_its_parent_is_renamed_or_it_is_decla
         team.await_jobs(team.name, 4, 0);
     }
     let identities = || {
-        let selected = |plural| {
-            cluster.list(&format!("{KUEUE}/{plural}?labelSelector=apportion.dev/sub-cluster=rename"))
-        };
-        let objects = ["cohorts", "clusterqueues", "localqueues"].map(selected).concat();
+        let objects =
+            ["cohorts", "clusterqueues", "localqueues"].map(|plural| tenant.written(plural)).concat();
         Vec::from_iter(objects.iter().map(|object| object["metadata"]["uid"].clone()))
     };
     let serving = |queue: &str| {
-        let queues =
-            cluster.list(&format!("{KUEUE}/clusterqueues?labelSelector=apportion.dev/sub-cluster=rename"));
+        let queues = tenant.written("clusterqueues");
         let record = |it: &Value| it["metadata"]["annotations"]["apportion.dev/managed"].to_string();
         queues.iter().filter(|it| record(it).contains(queue)).count()
     };

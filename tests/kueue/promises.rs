@@ -8,7 +8,6 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::conformance::{NODE_CPUS, Scheduler, Tap};
-use crate::manager::KUEUE;
 use crate::proxy::Proxy;
 use crate::site::{Site, Tenant, cpu_quota};
 use crate::support::kueue::{cluster_queue, flavor};
@@ -34,14 +33,9 @@ impl Kueue {
         Tenant { cluster: &self.site.cluster, name: &self.name }
     }
 
-    fn list(&self, plural: &str) -> Vec<Value> {
-        let selector = format!("apportion.dev/sub-cluster={}", self.name);
-        self.site.cluster.list(&format!("{KUEUE}/{plural}?labelSelector={selector}"))
-    }
-
     fn cluster_queue(&self, path: &str) -> Option<Value> {
         let path = format!("root.{path}");
-        let mut queues = self.list("clusterqueues").into_iter();
+        let mut queues = self.tenant().written("clusterqueues").into_iter();
         queues.find(|queue| queue["metadata"]["annotations"]["apportion.dev/path"] == path)
     }
 }
@@ -119,7 +113,7 @@ impl Scheduler for Kueue {
     fn settings(&self) -> BTreeMap<String, Value> {
         let mut settings = BTreeMap::new();
         for plural in ["resourceflavors", "cohorts", "clusterqueues", "localqueues"] {
-            for object in self.list(plural) {
+            for object in self.tenant().written(plural) {
                 let metadata = &object["metadata"];
                 let name = object["spec"].get("clusterQueue").unwrap_or(&metadata["name"]);
                 let kept = ["uid", "generation", "labels", "annotations"].map(|field| &metadata[field]);

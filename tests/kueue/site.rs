@@ -108,6 +108,11 @@ impl<'a> Tenant<'a> {
         condition["message"].as_str().unwrap().to_owned()
     }
 
+    /// The objects of one kind that have the label of the tenant's SubCluster.
+    pub fn written(&self, plural: &str) -> Vec<Value> {
+        self.cluster.list(&format!("{KUEUE}/{plural}?labelSelector=apportion.dev/sub-cluster={}", self.name))
+    }
+
     pub fn cluster_queue(&self, name: &str) -> Value {
         self.cluster.get(&format!("{KUEUE}/clusterqueues/{}", self.object(name)))
     }

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use crate::manager::KUEUE;
 use crate::recorder::Recorder;
 use crate::site::{Site, Tenant, cpu_quota};
 use crate::support::repository;
@@ -18,10 +17,9 @@ fn they_keep_their_names_their_quota_and_their_work() {
     cluster.patch("/api/v1/namespaces/upgrade", &json!({"metadata": {"labels": {"joins": "upgrade"}}}));
     cluster.apply(&stored("kueue-objects.yaml"));
     let written = || {
-        let list = |plural| {
-            cluster.list(&format!("{KUEUE}/{plural}?labelSelector=apportion.dev/sub-cluster=upgrade"))
-        };
-        let objects = ["resourceflavors", "cohorts", "clusterqueues", "localqueues"].map(list).concat();
+        let objects = ["resourceflavors", "cohorts", "clusterqueues", "localqueues"]
+            .map(|plural| tenant.written(plural))
+            .concat();
         // Less the two limits that the upgrade changes.
         let essence = |object: &Value| {
             let mut spec = object["spec"].clone();

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use kube::api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams, Preconditions};
+use kube::api::{
+    DeleteParams, DynamicObject, ListParams, ObjectList, Patch, PatchParams, PostParams, Preconditions,
+};
 use kube::core::ObjectMeta;
 use kube::{Api, Client};
 
@@ -80,6 +82,23 @@ pub async fn answer<T>(request: impl Future<Output = kube::Result<T>>) -> Result
 /// The resource versions of one kind are integers that only grow.
 pub fn version(metadata: &ObjectMeta) -> Option<u128> {
     metadata.resource_version.as_deref()?.parse().ok()
+}
+
+/// Lists in pages, so that only what `convert` keeps of each object is held for long.
+pub async fn list_in_pages<K: Clone, T, E, Page: Future<Output = Result<ObjectList<K>, E>>>(
+    page: impl Fn(ListParams) -> Page,
+    convert: impl Fn(K) -> Option<T>,
+) -> Result<Vec<T>, E> {
+    let mut objects = Vec::new();
+    let mut parameters = ListParams::default().limit(500);
+    loop {
+        let page = page(parameters.clone()).await?;
+        objects.extend(page.items.into_iter().filter_map(&convert));
+        parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if parameters.continue_token.is_none() {
+            return Ok(objects);
+        }
+    }
 }
 
 /// Returns the object's new version, which a deletion lacks.

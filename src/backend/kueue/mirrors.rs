@@ -9,7 +9,6 @@ use k8s_openapi::api::core::v1;
 use kube::core::ApiResource;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::IF_MISSING;
 use crate::backend::kubernetes::request::{self, RequestError};
 use crate::backend::kubernetes::{Connection, Mirror};
 use crate::backend::{Leadership, PollError};
@@ -17,6 +16,7 @@ use crate::engine::Namespace;
 use crate::formats::kubernetes::{Items, Live, ObjectKind, Owner, Unused, Wire, Write};
 use crate::formats::kueue::{DefaultRequests, Flavor, Kind, LocalQueue, QuotaObject, State, Waiting};
 
+const IF_MISSING: &str = "install Kueue 0.15 or later, or remove spec.kubernetes.kueue";
 const IN_FLIGHT: usize = 4;
 /// A wave is given up after this many failures that may pass, as then Kueue is most likely down.
 const MOST_FAILURES: usize = 8;
@@ -42,26 +42,35 @@ pub struct Mirrors {
 
 impl Mirrors {
     pub fn of<'a>(known: &'a mut Option<Self>, connection: &Arc<Connection>) -> &'a mut Self {
-        const FIX: &str = IF_MISSING;
         let quota_objects = |kind: Kind| {
-            Mirror::watch(connection, kind.resource(), FIX, move |it| QuotaObject::read(kind, it))
+            Mirror::watch(connection, kind.resource(), IF_MISSING, move |it| QuotaObject::read(kind, it))
         };
         let namespace = |object: Wire<Unused, Unused>| Namespace::from_metadata(object.metadata);
         known.take_if(|known| !Arc::ptr_eq(&known.connection, connection));
         known.get_or_insert_with(|| Self {
             connection: Arc::clone(connection),
-            flavors: Mirror::watch(connection, Kind::ResourceFlavor.resource(), FIX, Flavor::read),
+            flavors: Mirror::watch(connection, Kind::ResourceFlavor.resource(), IF_MISSING, Flavor::read),
             cohorts: quota_objects(Kind::Cohort),
             cluster_queues: quota_objects(Kind::ClusterQueue),
-            local_queues: Mirror::watch(connection, Kind::LocalQueue.resource(), FIX, LocalQueue::read),
-            waiting: Mirror::watch(connection, Kind::Workload.resource(), FIX, Waiting::read),
+            local_queues: Mirror::watch(
+                connection,
+                Kind::LocalQueue.resource(),
+                IF_MISSING,
+                LocalQueue::read,
+            ),
+            waiting: Mirror::watch(connection, Kind::Workload.resource(), IF_MISSING, Waiting::read),
             default_requests: Mirror::watch(
                 connection,
                 ApiResource::erase::<v1::LimitRange>(&()),
-                FIX,
+                IF_MISSING,
                 DefaultRequests::read,
             ),
-            namespaces: Mirror::watch(connection, ApiResource::erase::<v1::Namespace>(&()), FIX, namespace),
+            namespaces: Mirror::watch(
+                connection,
+                ApiResource::erase::<v1::Namespace>(&()),
+                IF_MISSING,
+                namespace,
+            ),
             cohort_written_at: Instant::now(),
         })
     }

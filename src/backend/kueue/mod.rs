@@ -19,7 +19,6 @@ use crate::engine::SubClusterView;
 use crate::formats::Diff;
 use crate::formats::kueue::{self, Kind, Refusals, Rollout, State};
 
-const IF_MISSING: &str = "install Kueue 0.15 or later, or remove spec.kubernetes.kueue";
 /// Refused writes are tried again as dry runs this often, so that they go ahead once the cause has gone.
 const RECHECK: Duration = Duration::from_secs(30);
 /// A read spends no longer than this on those.

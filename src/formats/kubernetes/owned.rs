@@ -204,10 +204,12 @@ impl<T: Owned> ObjectChange<T> {
         let action = match from {
             None => Action::Create(owner.manifest(&self.key, to)),
             Some(from) => {
-                let mut patch = merge_patch::between(&from.json(), to.json());
+                let wanted = to.json();
+                let annotations = wanted["metadata"]["annotations"].as_object().cloned();
+                let mut patch = merge_patch::between(&from.json(), wanted);
                 // `from` has annotations that its object may lack, as one that is yet to be adopted does.
-                for (key, value) in to.json()["metadata"]["annotations"].as_object().into_iter().flatten() {
-                    patch["metadata"]["annotations"][key] = value.clone();
+                for (key, value) in annotations.into_iter().flatten() {
+                    patch["metadata"]["annotations"][key] = value;
                 }
                 patch["metadata"]["labels"][OWNER_LABEL] = owner.label.as_str().into();
                 // The server refuses to change a UID, so the patch cannot reach another object of the same name.

@@ -4,6 +4,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{Kind, QuotaObject, State};
+use crate::api::{Kind as _, last_segment};
 use crate::engine::{Lends, Node, NodeId, ROOT, SubClusterView};
 use crate::formats::kubernetes::{Live, Owner};
 
@@ -31,10 +32,7 @@ impl<'a> Assignment<'a> {
                 queue => queue == nodes[id].name(),
             })
         };
-        let seniority = |id: NodeId| {
-            let created = nodes[id].object.metadata.creation_timestamp.clone();
-            (id != ROOT, !is_incumbent(id), created.is_none(), created)
-        };
+        let seniority = |id: NodeId| (!is_incumbent(id), nodes[id].object.seniority().0);
         let mut served = HashMap::default();
         for (id, &name) in names.iter().enumerate().skip(1) {
             let holder = served.entry((kind(view, id), name)).or_insert(id);
@@ -154,10 +152,6 @@ fn choose_names<'a>(view: SubClusterView<'a>, own: &[&'a Live<QuotaObject>]) -> 
         },
     );
     pool.names.iter().zip(nodes).map(|(name, node)| name.unwrap_or(node.name())).collect()
-}
-
-fn last_segment(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or(path)
 }
 
 /// The tree's own objects, and the names given so far.

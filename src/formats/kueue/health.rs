@@ -40,7 +40,7 @@ pub fn check(scope: &Scope<'_>, changes: &[QuotaChange], remarks: &mut Remarks) 
         remarks.notices.push(format!(
             "A lendingLimit that the tree does not set stays on {}, so other queues may reach less than their max. \
              Set lendingLimit on the Queue to have it counted.",
-            abridge(&keeping_back.iter().map(String::as_str).collect::<Vec<_>>())
+            abridge(&keeping_back)
         ));
     }
 }

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::quota_object::Column;
 use super::workload::{PodSet, Requests};
-use super::{Kind, QuotaObject, Scope, State, names};
+use super::{Kind, QuotaObject, Scope, State};
 use crate::api::Load;
 use crate::engine::SubClusterView;
 use crate::units::{ResourceName, Resources};
@@ -73,9 +73,7 @@ fn likely_flavor<'s>(
     request: &Resources,
     resource: &ResourceName,
 ) -> Option<&'s SmolStr> {
-    let is_spare = |flavors: &[SmolStr]| flavors.iter().all(|flavor| names::is_uncounted(flavor));
-    let group =
-        queue.groups.iter().find(|group| group.resources.contains(resource) && !is_spare(&group.flavors));
+    let group = queue.groups.iter().find(|group| group.resources.contains(resource) && !group.is_uncounted());
     let is_elsewhere = |name: &ResourceName| {
         queue.groups.iter().any(|other| Some(other) != group && other.resources.contains(name))
     };

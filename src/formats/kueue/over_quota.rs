@@ -8,7 +8,7 @@ use super::hierarchy::Hierarchy;
 use super::quota_object::Column;
 use super::refusals::{Attempt, ObjectId};
 use super::{Kind, QuotaChange, QuotaObject, Scope, load};
-use crate::api::{Mode, abridge};
+use crate::api::abridge;
 use crate::formats::Remarks;
 
 /// The tree's own ClusterQueues that have no change but to their preemption.
@@ -56,8 +56,8 @@ pub fn suspend(scope: &Scope<'_>, changes: &mut Vec<QuotaChange>, remarks: &mut 
         suspension.attempts.push((id, attempt));
         changes.push(QuotaChange::new(name, Some(live), desired));
     }
-    let excesses = abridge(&excesses.iter().map(String::as_str).collect::<Vec<_>>());
-    if scope.view.object().spec.mode != Some(Mode::Enforce) {
+    let excesses = abridge(&excesses);
+    if !scope.view.object().spec.is_enforcing() {
         remarks.notices.extend(while_observing(scope, &excesses));
     } else if !excesses.is_empty() {
         let preemption = if is_any_suspended { ", and preemption is suspended," } else { "" };
@@ -80,15 +80,21 @@ pub fn needs_root_cohort(scope: &Scope<'_>, changes: &[QuotaChange]) -> bool {
     if scope.assignment.has_root_cohort {
         return false;
     }
+    let mut changed = scope.busy_columns();
+    changed.retain(|column| {
+        let nominal = |object: Option<&QuotaObject>| object.map_or(0, |object| object.nominal(column));
+        changes.iter().any(|change| {
+            is_moved(change) || nominal(change.current_fields()) != nominal(change.desired.as_ref())
+        })
+    });
+    if changed.is_empty() {
+        return false;
+    }
     let hierarchy = scope.after(changes);
     let tops = scope.own_tops(&hierarchy);
-    scope.busy_columns().into_iter().any(|column| {
-        let nominal = |object: Option<&QuotaObject>| object.map_or(0, |object| object.nominal(column));
-        let is_changed = |change: &QuotaChange| {
-            is_moved(change) || nominal(change.current_fields()) != nominal(change.desired.as_ref())
-        };
+    changed.into_iter().any(|column| {
         let sums = hierarchy.sums(column, |name| scope.state.reserved(name, column));
-        changes.iter().any(is_changed) && tops.iter().any(|&top| sums[top].exceeds_limit())
+        tops.iter().any(|&top| sums[top].exceeds_limit())
     })
 }
 

@@ -3,10 +3,8 @@
 use std::collections::BTreeSet;
 use std::hash::Hasher;
 
-use serde::Serialize;
-
 use super::error;
-use crate::api::{API_VERSION, QueueSpec, QueueYarn, last_segment, queue_slug};
+use crate::api::{QueueSpec, QueueYarn, last_segment, queue_slug};
 use crate::manifest::{self, Location, Problem, Source};
 
 const MAX_NAME: usize = 253;
@@ -19,20 +17,6 @@ pub struct ImportedQueue {
     /// Without `parent` and `queueName`.
     pub spec: QueueSpec,
     pub location: Location,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Manifest<'a> {
-    api_version: &'static str,
-    kind: &'static str,
-    metadata: Metadata<'a>,
-    spec: QueueSpec,
-}
-
-#[derive(Serialize)]
-struct Metadata<'a> {
-    name: &'a str,
 }
 
 /// `None` for no keys at all.
@@ -59,10 +43,9 @@ pub fn to_manifests(mut drafts: Vec<ImportedQueue>, prefix: Option<&str>) -> Res
         let queue_name =
             Some(last_segment(path)).filter(|own| *own != last_segment(&name)).map(str::to_owned);
         let spec = QueueSpec { parent, queue_name, ..std::mem::take(spec) };
-        let manifest =
-            Manifest { api_version: API_VERSION, kind: "Queue", metadata: Metadata { name: &name }, spec };
         starts.push((text.len(), index));
-        text += &manifest::to_document(&manifest).map_err(|cause| error(location, cause.to_string()))?;
+        text += &manifest::spec_to_document("Queue", &name, &spec)
+            .map_err(|cause| error(location, cause.to_string()))?;
     }
 
     // What the API server would refuse is blamed on the queue that it came from.

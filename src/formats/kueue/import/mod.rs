@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use super::State;
 use super::hierarchy::Hierarchy;
 use super::quota_object::Column;
-use crate::api::{API_VERSION, Kind as _, QueueSpec, SubClusterSpec, abridge};
+use crate::api::{Kind as _, QueueSpec, SubClusterSpec, abridge};
 use crate::engine::{self, Capacity, Plan, Snapshot};
 use crate::formats::Imported;
 use crate::manifest::{self, ForeignObject, Problem, Severity, Source};
@@ -111,17 +111,8 @@ fn document<Spec: for<'de> Deserialize<'de> + serde::Serialize>(
     name: &str,
     spec: &Value,
 ) -> Result<String, String> {
-    #[derive(serde::Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Manifest<'a, Spec> {
-        api_version: &'a str,
-        kind: &'a str,
-        metadata: Value,
-        spec: Spec,
-    }
     let spec = Spec::deserialize(spec).map_err(|error| format!("{name} cannot become a {kind}: {error}"))?;
-    let manifest = Manifest { api_version: API_VERSION, kind, metadata: json!({"name": name}), spec };
-    manifest::to_document(&manifest).map_err(|error| error.to_string())
+    manifest::spec_to_document(kind, name, &spec).map_err(|error| error.to_string())
 }
 
 /// What the API server would refuse is an error here.

@@ -15,6 +15,7 @@ pub use record::Record;
 use serde_json::{Map, Value, json};
 use smol_str::SmolStr;
 
+use super::names;
 use super::objects::Kind;
 use crate::formats::kubernetes::{Edits, Owned};
 use crate::units::ResourceName;
@@ -46,6 +47,11 @@ pub struct Group {
 }
 
 impl Group {
+    /// Whether it has no flavor but that for uncounted resources.
+    pub fn is_uncounted(&self) -> bool {
+        self.flavors.iter().all(|flavor| names::is_uncounted(flavor))
+    }
+
     pub fn columns(&self) -> impl Iterator<Item = Column> {
         self.flavors
             .iter()

@@ -47,7 +47,7 @@ impl Draft<'_, '_> {
         let columns = &self.scope.columns;
         let mut groups = std::mem::take(&mut self.object.groups);
         for group in &mut groups {
-            if group.flavors.iter().all(|flavor| names::is_uncounted(flavor)) {
+            if group.is_uncounted() {
                 group.resources.retain(|resource| !columns.counted.contains(resource));
                 continue;
             }
@@ -141,9 +141,11 @@ impl Draft<'_, '_> {
     /// Joins the groups that have the flavor or one of the resources, and puts what is missing there.
     pub(super) fn insert(&self, groups: &mut Vec<Group>, flavor: &SmolStr, resources: &[ResourceName]) {
         let is_touched = |group: &Group| touches(group, flavor, resources);
-        let is_spare = |group: &Group| group.flavors.iter().all(|flavor| names::is_uncounted(flavor));
-        let place =
-            groups.iter().position(is_touched).or(groups.iter().position(is_spare)).unwrap_or(groups.len());
+        let place = groups
+            .iter()
+            .position(is_touched)
+            .or(groups.iter().position(Group::is_uncounted))
+            .unwrap_or(groups.len());
         let mut joined = Group::default();
         for group in groups.extract_if(.., |group| is_touched(group)) {
             joined.resources.extend(group.resources);
@@ -188,8 +190,7 @@ impl Draft<'_, '_> {
     fn regrouped(&self) -> Option<Vec<Group>> {
         let mut groups = Vec::new();
         self.add_needed(&mut groups).ok()?;
-        let is_spare = |group: &&Group| group.flavors.iter().all(|flavor| names::is_uncounted(flavor));
-        groups.extend(self.object.groups.iter().filter(is_spare).cloned());
+        groups.extend(self.object.groups.iter().filter(|group| group.is_uncounted()).cloned());
         let kept: BTreeSet<Column> = groups.iter().flat_map(Group::columns).collect();
         let loses_nothing =
             self.object.columns().all(|column| kept.contains(&column) || self.is_expendable(&column));

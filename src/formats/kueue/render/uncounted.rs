@@ -19,9 +19,8 @@ impl Draft<'_, '_> {
     /// What was covered stays so, or the work that asked for it would take it away by being admitted.
     pub(super) fn cover_uncounted(&mut self) {
         let columns = &self.scope.columns;
-        let is_spare = |group: &Group| group.flavors.iter().all(|flavor| names::is_uncounted(flavor));
         let mut groups = std::mem::take(&mut self.object.groups);
-        let place = groups.iter().position(is_spare);
+        let place = groups.iter().position(Group::is_uncounted);
         let mut spare = place.map(|place| groups.remove(place)).unwrap_or_default();
         // Either of these rules out a further flavor.
         let stays_in_flavors =

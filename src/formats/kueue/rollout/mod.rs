@@ -235,6 +235,9 @@ fn paused(scope: &Scope<'_>, changes: &[QuotaChange]) -> HashSet<String> {
     if preempting.is_empty() || !changes.iter().any(alters_quota) || scope.busy_columns().is_empty() {
         return HashSet::default();
     }
+    if changes.iter().any(is_moved) {
+        return preempting.into_iter().map(|change| change.key.clone()).collect();
+    }
     let low: Vec<(&str, QuotaObject)> = changes
         .iter()
         .filter(|change| is_lowered(change))
@@ -249,9 +252,7 @@ fn paused(scope: &Scope<'_>, changes: &[QuotaChange]) -> HashSet<String> {
         .collect();
     let hierarchy = Hierarchy::new(scope.state, low.iter().map(|(name, low)| (low.kind, *name, Some(low))));
     let squeezed = over_quota::squeezed(scope, &hierarchy, &scope.after(changes));
-    let moves = changes.iter().any(is_moved);
     let is_paused = |change: &&QuotaChange| match change.current_fields() {
-        _ if moves => true,
         Some(current) => current.is_suspended() || squeezed.contains(change.key.as_str()),
         None => !squeezed.is_empty(),
     };
