@@ -8,7 +8,7 @@ use crate::support::{QUEUES, equal, eventually, queue_path, sub_cluster_path};
 #[test]
 fn maximums_bind_and_a_guarantee_comes_back_on_request() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "limits");
+    let tenant = site.tenant("limits");
     tenant.add_cpus("node", 10);
     tenant.queues(&[
         ("a", "root", "capacity: 40%, maxCapacity: 60%"),
@@ -39,7 +39,7 @@ fn maximums_bind_and_a_guarantee_comes_back_on_request() {
 #[test]
 fn kueue_admits_exactly_the_max_that_lending_limits_leave() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "lending");
+    let tenant = site.tenant("lending");
     tenant.add_cpus("node", 12);
     tenant.queues(&[
         ("p", "root", "capacity: 2w, lendingLimit: 75%"),
@@ -65,7 +65,7 @@ fn kueue_admits_exactly_the_max_that_lending_limits_leave() {
 #[test]
 fn quota_follows_nodes_and_namespaces() {
     let site = Site::shared();
-    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "growth"));
+    let (cluster, tenant) = (&site.cluster, site.tenant("growth"));
     tenant.add_cpus("first", 2);
     tenant.add_node("master", json!({"node-role.kubernetes.io/control-plane": ""}), json!({"cpu": "64"}));
     tenant.queues(&[("a", "root", "")]);
@@ -100,7 +100,7 @@ fn quota_follows_nodes_and_namespaces() {
 #[test]
 fn a_gpu_pool_takes_only_its_own_work_and_uncounted_requests_pass() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "pools");
+    let tenant = site.tenant("pools");
     tenant.add_cpus("plain", 2);
     tenant.add_node(
         "gpu",

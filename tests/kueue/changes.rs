@@ -10,7 +10,7 @@ use crate::support::{equal, eventually, queue_path, sub_cluster_path};
 #[test]
 fn admitted_work_never_exceeds_capacity_while_a_tree_changes() {
     let site = Site::shared();
-    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "change"));
+    let (cluster, tenant) = (&site.cluster, site.tenant("change"));
     tenant.add_cpus("node", 10);
     tenant.queues(&[
         ("p", "root", "capacity: 80%"),

@@ -21,7 +21,7 @@ impl Tenant<'_> {
 #[test]
 fn when_a_window_closes_only_a_queue_that_reclaims_gets_its_capacity_back_at_once() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "window");
+    let tenant = site.tenant("window");
     tenant.add_cpus("node", 4);
     let night = |until: &str| {
         format!("capacity: 25%, overrides: [{{name: night, until: '{until}', capacity: 100%}}]")
@@ -48,7 +48,7 @@ fn when_a_window_closes_only_a_queue_that_reclaims_gets_its_capacity_back_at_onc
 #[test]
 fn over_quota_waits_unless_it_is_told_to_reclaim() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "over");
+    let tenant = site.tenant("over");
     tenant.add_cpus("first", 2);
     tenant.add_cpus("second", 2);
     tenant.queues(&[("a", "root", ""), ("b", "root", "")]);
@@ -83,7 +83,7 @@ fn over_quota_waits_unless_it_is_told_to_reclaim() {
 #[test]
 fn separate_cohorts_wait_for_each_other_after_a_cordon() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "apart");
+    let tenant = site.tenant("apart");
     tenant.add_cpus("first", 2);
     tenant.add_cpus("second", 2);
     tenant.queues(&[("a", "root", "lendingLimit: 0%"), ("b", "root", "lendingLimit: 0%")]);
@@ -115,7 +115,7 @@ fn separate_cohorts_wait_for_each_other_after_a_cordon() {
 #[test]
 fn a_namespace_keeps_its_cluster_queue_when_its_parent_is_renamed_or_it_is_declared() {
     let site = Site::shared();
-    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "rename"));
+    let (cluster, tenant) = (&site.cluster, site.tenant("rename"));
     tenant.add_cpus("node", 8);
     let teams = ["rename-one", "rename-two"].map(|name| {
         cluster.create(
@@ -169,7 +169,7 @@ fn a_namespace_keeps_its_cluster_queue_when_its_parent_is_renamed_or_it_is_decla
 #[test]
 fn a_rename_that_is_left_half_done_takes_no_quota() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "half");
+    let tenant = site.tenant("half");
     tenant.add_cpus("node", 12);
     tenant.queues(&[("p", "root", ""), ("a", "p", ""), ("b", "root", "")]);
     tenant.start(RECLAIM, "prune: true");

@@ -22,7 +22,7 @@ impl Tenant<'_> {
 #[test]
 fn a_job_waits_for_a_max_for_a_borrower_or_for_a_full_cluster() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "why");
+    let tenant = site.tenant("why");
     tenant.add_cpus("node", 10);
     tenant.queues(&[
         ("a", "root", "capacity: 40%, maxCapacity: 60%"),
@@ -91,7 +91,7 @@ fn a_job_waits_for_a_max_for_a_borrower_or_for_a_full_cluster() {
 #[test]
 fn a_job_waits_for_a_stopped_queue_a_local_queue_or_a_toleration() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "barred");
+    let tenant = site.tenant("barred");
     tenant.add_cpus("node", 10);
     tenant.add_node(
         "gpus",
@@ -143,7 +143,7 @@ fn a_job_waits_for_a_stopped_queue_a_local_queue_or_a_toleration() {
 #[test]
 fn a_driver_waits_for_the_limit_on_drivers_and_work_for_what_is_kept_back() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "held");
+    let tenant = site.tenant("held");
     tenant.add_cpus("node", 20);
     tenant.queues(&[
         ("etl", "root", "capacity: 50%, maxAMShare: 20%, kueue: {drivers: {}}"),
@@ -180,7 +180,7 @@ fn a_driver_waits_for_the_limit_on_drivers_and_work_for_what_is_kept_back() {
 #[test]
 fn a_job_waits_although_the_tree_has_room() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "room");
+    let tenant = site.tenant("room");
     tenant.add_cpus("node", 10);
     let strict = "cohortName: room, queueingStrategy: StrictFIFO";
     let by_hand = cluster_queue("room.old", "room-any cpu=5 pods=2", strict);

@@ -15,8 +15,7 @@ fn one_tree_spans_two_api_servers() {
     let _kueue = Manager::start(&remote);
     remote.start_garbage_collector();
     let site = Site::shared();
-    let (cluster, here, there) =
-        (&site.cluster, Tenant::new(&site.cluster, "span"), Tenant::new(&remote, "span"));
+    let (cluster, here, there) = (&site.cluster, site.tenant("span"), Tenant::new(&remote, "span"));
     here.add_cpus("node", 4);
     there.add_cpus("node", 6);
     let kubeconfig = std::fs::read_to_string(remote.kubeconfig()).unwrap();
@@ -57,7 +56,7 @@ fn one_tree_spans_kueue_yarn_and_resource_quotas() {
     let mut yarn = ResourceManager::start(&file, &[]);
     yarn.add_node("", Size(6, 65536, 0));
     let site = Site::shared();
-    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "mixed"));
+    let (cluster, tenant) = (&site.cluster, site.tenant("mixed"));
     tenant.add_cpus("node", 4);
     tenant.start("queueName: root", "");
     cluster.apply(&queue("mixed.a", "parent: mixed, capacity: 40%, maxCapacity: 40%"));

@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use crate::site::{Site, Tenant, cpu_quota};
+use crate::site::{Site, cpu_quota};
 use crate::support::explain::await_answer;
 use crate::support::{queue, sub_cluster};
 
 #[test]
 fn a_large_tree_lends_a_new_node_at_once_and_divides_it_later_without_evicting() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "grow");
+    let tenant = site.tenant("grow");
     tenant.add_cpus("first", 100);
     let idle = Vec::from_iter((0..99).map(|index| format!("idle-{index}")));
     tenant.queues(&[

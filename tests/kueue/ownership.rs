@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::manager::KUEUE;
 use crate::proxy::Proxy;
-use crate::site::{Site, Tenant};
+use crate::site::Site;
 use crate::support::kueue::{cluster_queue, flavor, groups};
 use crate::support::{equal, eventually, sub_cluster_path};
 
@@ -33,7 +33,7 @@ spec: {clusterQueue: adopt.legacy}
 #[test]
 fn a_busy_cluster_queue_is_adopted_on_request_and_keeps_its_work_and_its_other_fields() {
     let site = Site::shared();
-    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "adopt"));
+    let (cluster, tenant) = (&site.cluster, site.tenant("adopt"));
     let (path, legacy) = (sub_cluster_path("adopt"), format!("{KUEUE}/clusterqueues/adopt.legacy"));
     tenant.add_cpus("node", 4);
     cluster.apply(LEGACY);
@@ -74,7 +74,7 @@ fn a_busy_cluster_queue_is_adopted_on_request_and_keeps_its_work_and_its_other_f
 #[test]
 fn an_edit_in_the_middle_of_a_rollout_is_not_overwritten() {
     let site = Site::shared();
-    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "race"));
+    let (cluster, tenant) = (&site.cluster, site.tenant("race"));
     let quota = |cpus: u32, builders: u32| format!("race-any cpu={cpus} example.com/builder={builders}");
     let objects =
         ["race.giver", "race.taker"].map(|name| cluster_queue(name, &quota(2, 1), "cohortName: race"));

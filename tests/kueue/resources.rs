@@ -21,7 +21,7 @@ impl Tenant<'_> {
 #[test]
 fn jobs_without_an_annotation_run_on_flavors_with_a_topology() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "racks");
+    let tenant = site.tenant("racks");
     let allocatable = json!({"cpu": "8", "memory": "8Gi", "pods": "20", "ephemeral-storage": "9Gi"});
     tenant.add_node("node", json!({"kubernetes.io/hostname": "racks.node"}), allocatable);
     // The API server gives a new node this taint, and no node controller runs that would take it off.
@@ -67,7 +67,7 @@ fn submit_both(tenant: &Tenant<'_>, queue: &str) {
 #[test]
 fn quota_on_device_classes_and_transformed_resources_stays_and_is_divided() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "charged");
+    let tenant = site.tenant("charged");
     let quota = "charged-any cpu=20 example.com/card=2 example.com/credit=4";
     site.cluster.apply(
         &[
@@ -90,7 +90,7 @@ fn quota_on_device_classes_and_transformed_resources_stays_and_is_divided() {
 #[test]
 fn device_classes_and_transformed_resources_work_in_a_new_tree() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "fresh");
+    let tenant = site.tenant("fresh");
     tenant.add_cpus("node", 20);
     site.cluster.apply(&CLAIM.replace("NAMESPACE", tenant.name));
     tenant.queues(&[("a", "root", "maxCapacity: 50%"), ("b", "root", "")]);
@@ -109,7 +109,7 @@ fn device_classes_and_transformed_resources_work_in_a_new_tree() {
 #[test]
 fn pending_load_is_what_kueue_would_charge_and_a_malformed_request_stops_nothing() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "pending");
+    let tenant = site.tenant("pending");
     tenant.add_cpus("first", 2);
     let range = json!({"metadata": {"name": "defaults"}, "spec": {"limits": [{"type": "Container", "defaultRequest": {"cpu": "50"}}]}});
     site.cluster.create("/api/v1/namespaces/pending/limitranges", &range);

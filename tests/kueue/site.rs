@@ -1,14 +1,17 @@
 //! A cluster with Kueue and the controller, which the tests that run at one time share.
 
+use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::guide::blocks;
 use crate::manager::{KUEUE, Manager};
 use crate::support::guide::shell;
 use crate::support::{
-    Cluster, Controller, condition, equal, eventually, queue, repository, sub_cluster, sub_cluster_path,
+    Cluster, Controller, QUEUES, SUB_CLUSTERS, condition, equal, eventually, queue, repository, sub_cluster,
+    sub_cluster_path,
 };
 
 /// Fields drop in this order, so the control plane goes last.
@@ -42,6 +45,40 @@ impl Site {
         let site = shared.upgrade().unwrap_or_else(|| Arc::new(Self::start()));
         *shared = Arc::downgrade(&site);
         site
+    }
+
+    /// For a test on the shared site.
+    pub fn tenant<'a>(&'a self, name: &'a str) -> Tenancy<'a> {
+        Tenancy(Tenant::new(&self.cluster, name))
+    }
+}
+
+/// Dropping it deletes the tenant's trees. Each SubCluster has watches of its own, which would slow down all later
+/// tests. The objects in Kueue and their work stay.
+pub struct Tenancy<'a>(Tenant<'a>);
+
+impl<'a> Deref for Tenancy<'a> {
+    type Target = Tenant<'a>;
+
+    fn deref(&self) -> &Tenant<'a> {
+        &self.0
+    }
+}
+
+impl Drop for Tenancy<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return;
+        }
+        for (collection, root) in [(SUB_CLUSTERS, "/spec/root"), (QUEUES, "/status/root")] {
+            for object in self.cluster.list(collection) {
+                let root = object.pointer(root).and_then(Value::as_str).unwrap_or_default();
+                if root.split('-').next() == Some(self.name) {
+                    let path = format!("{collection}/{}", object["metadata"]["name"].as_str().unwrap());
+                    self.cluster.request(Method::DELETE, &path, None);
+                }
+            }
+        }
     }
 }
 

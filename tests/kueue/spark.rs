@@ -93,7 +93,7 @@ impl Tenant<'_> {
 #[test]
 fn thirty_applications_all_finish_with_no_more_drivers_than_the_limit() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "spark");
+    let tenant = site.tenant("spark");
     tenant.add_node("node", json!({}), json!({"cpu": "40", "memory": "160Gi"}));
     tenant.start("", "");
     let mut etl = documents(&blocks(GUIDE, "The Queue", "yaml")[0]).remove(0);
@@ -123,7 +123,7 @@ fn thirty_applications_all_finish_with_no_more_drivers_than_the_limit() {
 #[test]
 fn a_driver_of_the_minimum_size_starts_with_a_tiny_guarantee_or_none() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "minimum");
+    let tenant = site.tenant("minimum");
     tenant.add_cpus("node", 20);
     tenant.start("kueue: {drivers: {}}", "");
     tenant.queues(&[
@@ -140,7 +140,7 @@ fn a_driver_of_the_minimum_size_starts_with_a_tiny_guarantee_or_none() {
 #[test]
 fn executors_count_against_the_max_and_a_sibling_reclaims_only_those() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "reclaimed");
+    let tenant = site.tenant("reclaimed");
     tenant.add_cpus("node", 12);
     tenant.start(RECLAIMING, "");
     let etl = "capacity: 50%, maxCapacity: 75%, maxAMShare: 40%, kueue: {drivers: {}}";
@@ -172,7 +172,7 @@ fn executors_count_against_the_max_and_a_sibling_reclaims_only_those() {
 #[test]
 fn turning_drivers_on_or_off_in_a_busy_queue_evicts_nothing() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "toggled");
+    let tenant = site.tenant("toggled");
     tenant.add_cpus("node", 12);
     tenant.start(RECLAIMING, "");
     let declare = |kueue: &str| {

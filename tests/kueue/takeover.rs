@@ -125,7 +125,7 @@ impl Tenant<'_> {
 fn take_over_at_random(seed: u64) -> bool {
     let site = Site::shared();
     let name = format!("seed{seed}");
-    let tenant = Tenant::new(&site.cluster, &name);
+    let tenant = site.tenant(&name);
     let setup = RandomSetup::new(seed, &name);
     site.cluster.apply(&setup.manifests());
     let before = tenant.outcomes(&setup.workloads);
@@ -157,7 +157,7 @@ fn flavor_of(job: &Value) -> &Value {
 #[test]
 fn work_in_two_resource_groups_goes_on_and_new_work_goes_where_it_went() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "groups");
+    let tenant = site.tenant("groups");
     let gpus = "nodeLabels: {pool: gpu}, nodeTaints: [{key: gpu, effect: NoSchedule}], tolerations: [{key: gpu, operator: Exists}]";
     let fields = "cohortName: groups-all, preemption: {reclaimWithinCohort: Any}";
     site.cluster.apply(
@@ -189,7 +189,7 @@ fn work_in_two_resource_groups_goes_on_and_new_work_goes_where_it_went() {
 #[test]
 fn a_queue_that_kueue_holds_inactive_is_not_in_sync() {
     let site = Site::shared();
-    let tenant = Tenant::new(&site.cluster, "inactive");
+    let tenant = site.tenant("inactive");
     tenant.add_cpus("node", 4);
     let check = "kueue: {spec: {admissionChecksStrategy: {admissionChecks: [{name: absent}]}}}";
     tenant.queues(&[("a", "root", check), ("b", "root", "")]);

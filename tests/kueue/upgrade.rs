@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::recorder::Recorder;
-use crate::site::{Site, Tenant, cpu_quota};
+use crate::site::{Site, cpu_quota};
 use crate::support::repository;
 
 fn stored(file: &str) -> String {
@@ -13,7 +13,7 @@ fn stored(file: &str) -> String {
 #[test]
 fn they_keep_their_names_their_quota_and_their_work() {
     let site = Site::shared();
-    let (cluster, tenant) = (&site.cluster, Tenant::new(&site.cluster, "upgrade"));
+    let (cluster, tenant) = (&site.cluster, site.tenant("upgrade"));
     cluster.patch("/api/v1/namespaces/upgrade", &json!({"metadata": {"labels": {"joins": "upgrade"}}}));
     cluster.apply(&stored("kueue-objects.yaml"));
     let written = || {
