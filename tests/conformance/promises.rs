@@ -1,6 +1,6 @@
 //! The tests. [`Trial`] shows the tree that each starts from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -266,17 +266,15 @@ fn fail_after<S: Scheduler>(writes: usize) {
     trial.tap.refuse_after(writes);
     // A new queue that takes from an old one needs several writes on every scheduler.
     trial.declare(&[("other.giver", "25%"), ("other.newcomer", "25%")]);
-    // A retry may have another body, where a write that passed has made room.
-    let method_and_path = |write: &String| write.split(' ').take(2).collect::<Vec<_>>().join(" ");
-    let first = eventually("a write is refused", || {
-        trial.tap.refused().first().map(method_and_path).ok_or(String::new())
-    });
-    within(RETRY_LIMIT, "status has the error, and the write is retried", || {
+    eventually("a write is refused", || equal(trial.tap.refused().is_empty(), false));
+    within(RETRY_LIMIT, "status has the error, and a write is retried", || {
         let enforced = trial.enforced();
         let has_error = enforced["message"].as_str().is_some_and(|message| message.contains(INJECTED));
-        let tries = trial.tap.refused().iter().filter(|write| method_and_path(write) == first).count();
-        let is_done = enforced["reason"] == "Refused" && has_error && tries > 1;
-        is_done.then_some(()).ok_or(format!("it was sent {tries} time(s); {enforced}"))
+        // It need not be the first write, whose body changes where one that passed has made room.
+        let refused = trial.tap.refused();
+        let is_retried = BTreeSet::from_iter(&refused).len() < refused.len();
+        let is_done = enforced["reason"] == "Refused" && has_error && is_retried;
+        is_done.then_some(()).ok_or(format!("{refused:#?} were refused; {enforced}"))
     });
 
     trial.tap.stop_refusing();
