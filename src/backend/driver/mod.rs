@@ -272,10 +272,8 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
             self.diff(&write.plan).await.map(|(diff, _)| diff.ids()).unwrap_or_default()
         };
         let written = write.ids();
-        // What failed by itself is deferred until its retry.
-        let deferred: BTreeSet<&ChangeId> = latest_diff.deferred.iter().map(|change| &change.id).collect();
-        let has_failed = |id: &ChangeId| deferred.contains(id) || write.failed_objects.contains(&id.object);
-        let made: Vec<&Change> = write.changes.iter().filter(|change| !has_failed(&change.id)).collect();
+        let has_failed = |change: &Change| write.failed_objects.contains(&change.id.object);
+        let made: Vec<&Change> = write.changes.iter().filter(|change| !has_failed(change)).collect();
         if remaining != written && !made.is_empty() {
             self.channels
                 .send(DriverEvent::Applied { changes: abridge(&made), undid_drift: write.undoes_drift });

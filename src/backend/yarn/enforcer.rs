@@ -93,6 +93,7 @@ impl crate::backend::Enforcer<Connection> for Enforcer {
         }
         // Each part with YARN's words, if it is known to be refused.
         let mut open = vec![(settings.as_slice(), Some(words).filter(|_| structure.is_empty()))];
+        let mut unmade: Vec<&Updates> = Vec::new();
         for _ in 0..MAX_REQUESTS {
             let Some((part, known)) = open.pop() else { break };
             let outcome = match known {
@@ -101,14 +102,19 @@ impl crate::backend::Enforcer<Connection> for Enforcer {
             };
             match (outcome, part) {
                 (Ok(()), _) => {}
-                (Err(words), [only]) => self.remember(only, &words),
+                (Err(words), [only]) => {
+                    self.remember(only, &words);
+                    unmade.push(only);
+                }
                 (Err(_), _) => {
                     let (first, second) = part.split_at(part.len() / 2);
                     open.extend([(second, None), (first, None)]);
                 }
             }
         }
-        Err(ApplyError { kind: ApplyErrorKind::Isolated, ..rejected })
+        unmade.extend(open.into_iter().flat_map(|(part, _)| part));
+        let objects = unmade.into_iter().flat_map(Updates::settings).map(|(key, _)| key.clone()).collect();
+        Err(ApplyError { kind: ApplyErrorKind::Isolated, objects, ..rejected })
     }
 }
 
