@@ -53,11 +53,34 @@ impl Tree {
 
     /// What such a leaf's drivers may use over all sub-clusters.
     pub fn driver_limit(&self, node: NodeId, partition: &Partition) -> Option<Resources> {
-        let minimum = self.driver_minimum(node)?;
+        self.driver_minimum(node)?;
         Some(partition.collect(|resource| {
-            let share = partition.max_am_share[node].of_rounded_up(partition.guaranteed.get(node, resource));
-            share.max(minimum.get(&partition.resources[resource])).min(partition.max.get(node, resource))
+            let guaranteed = partition.guaranteed.get(node, resource);
+            let allowance = self.driver_allowance(node, partition, resource, guaranteed);
+            allowance.unwrap_or(0).min(partition.max.get(node, resource))
         }))
+    }
+
+    /// What they may use of one resource where the leaf is guaranteed so much, unless its max is less.
+    pub fn driver_allowance(
+        &self,
+        node: NodeId,
+        partition: &Partition,
+        resource: usize,
+        guaranteed: u64,
+    ) -> Option<u64> {
+        let name = &partition.resources[resource];
+        let minimum = self.driver_minimum(node)?.get(name);
+        let share = partition.max_am_share[node].of_rounded_up(guaranteed).max(minimum);
+        Some(if *name == ResourceName::PODS {
+            self.most_drivers(node).unwrap_or(share.max(1))
+        } else {
+            share
+        })
+    }
+
+    pub fn most_drivers(&self, node: NodeId) -> Option<u64> {
+        self.limits(node).max_running_applications.map(u64::from)
     }
 
     /// Both ends of the AM limit, and the limit for one user.

@@ -275,7 +275,7 @@ impl<'a> Admission<'a> {
             return None;
         }
         let running = self.live(cluster_queue).map_or(0, |live| live.status.workloads.into());
-        let by_count = drivers::most_pods(scope, leaf).map(|limit| Shortage {
+        let by_count = scope.view.tree.most_drivers(leaf).map(|limit| Shortage {
             resource: ResourceName::PODS,
             request: 1,
             used: running,

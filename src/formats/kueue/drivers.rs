@@ -45,15 +45,14 @@ pub fn slice(
 
 /// `None` for a leaf that asks for no such ClusterQueue.
 fn limit(scope: &Scope<'_>, id: NodeId, partition: &Partition, resource: usize) -> Option<u64> {
-    let name = &partition.resources[resource];
-    let minimum = scope.view.tree.driver_minimum(id)?.get(name);
     // A worker takes whatever driver its manager admits.
     let holder = scope.view.enforcing_manager().unwrap_or(scope.view);
-    let share = partition.max_am_share[id].of_rounded_up(holder.slice(id, partition, resource).guaranteed);
-    match most_pods(scope, id).filter(|_| *name == ResourceName::PODS) {
-        Some(most) => Some(most),
-        None => Some(share.max(minimum).max(u64::from(*name == ResourceName::PODS))),
-    }
+    scope.view.tree.driver_allowance(
+        id,
+        partition,
+        resource,
+        holder.slice(id, partition, resource).guaranteed,
+    )
 }
 
 /// Drivers that take a leaf's whole max leave no room for their executors.
@@ -72,10 +71,6 @@ pub fn unbounded(scope: &Scope<'_>) -> Vec<String> {
         format!("the limit on the drivers of {}, as drivers may take all of its max", tree.nodes[id].path)
     };
     filled.map(words).collect()
-}
-
-pub fn most_pods(scope: &Scope<'_>, id: NodeId) -> Option<u64> {
-    scope.view.tree.nodes[id].settings().limits?.max_running_applications.map(u64::from)
 }
 
 /// The nominal quota that stays with the drivers of a leaf that no longer asks for them. It is what they use, or the

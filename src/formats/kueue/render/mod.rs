@@ -14,7 +14,7 @@ use smol_str::SmolStr;
 
 use super::assignment::Part;
 use super::quota_object::{Cell, Column};
-use super::{Kind, QuotaObject, Scope, drivers};
+use super::{Kind, QuotaObject, Scope};
 use crate::engine::{NodeId, Scheduler, SubClusterView};
 use crate::formats::Remarks;
 use crate::formats::kubernetes::Live;
@@ -95,7 +95,7 @@ impl<'s, 'a> Draft<'s, 'a> {
 
     /// For a ClusterQueue of drivers, how many may run.
     fn most_pods(&self) -> Option<u64> {
-        drivers::most_pods(self.scope, self.id).filter(|_| self.part == Part::Drivers)
+        self.scope.view.tree.most_drivers(self.id).filter(|_| self.part == Part::Drivers)
     }
 
     /// Whether it is a ClusterQueue that apportion created.
