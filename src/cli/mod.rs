@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::manifest::{Problem, Severity};
+use crate::manifest::{Problem, Severity, read_ahead};
 use crate::report;
 
 /// Keeps a queue tree in Git, turns it into exact capacities, and enforces them through ResourceQuota, Kueue or YARN.
@@ -127,11 +127,17 @@ fn print(
 }
 
 /// Writes a report for people: in colour on a terminal, and as wide as the window or `COLUMNS`.
-fn show(blocks: impl IntoIterator<Item = report::document::Block>) -> anyhow::Result<()> {
+fn show(blocks: impl IntoIterator<Item = report::document::Block> + Send) -> anyhow::Result<()> {
     let columns =
         std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
     let window = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
-    print_to(anstream::stdout().lock(), |out| report::terminal::write(blocks, columns.or(window), out))
+    print_to(anstream::stdout().lock(), |out| {
+        read_ahead(
+            1,
+            || blocks.into_iter(),
+            |blocks| report::terminal::write(blocks, columns.or(window), out),
+        )
+    })
 }
 
 /// A closed pipe, as after `| head`, ends the output quietly and leaves the exit code alone.

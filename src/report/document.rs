@@ -1,5 +1,7 @@
 //! What a report says, before it is laid out for a terminal, as Markdown or in a page.
 
+use smol_str::SmolStr;
+
 use crate::api::Reason;
 
 pub enum Block {
@@ -11,7 +13,7 @@ pub enum Block {
 /// Plain text. Whatever lays it out also escapes it.
 #[derive(Clone, Default)]
 pub struct Text {
-    pub text: String,
+    pub text: SmolStr,
     pub tone: Tone,
 }
 
@@ -54,11 +56,11 @@ impl Tone {
         if reason.is_error() { Self::Bad } else { Self::Warning }
     }
 
-    pub fn text(self, text: impl Into<String>) -> Text {
+    pub fn text(self, text: impl Into<SmolStr>) -> Text {
         Text { text: text.into(), tone: self }
     }
 
-    pub fn line(self, text: impl Into<String>) -> Block {
+    pub fn line(self, text: impl Into<SmolStr>) -> Block {
         Block::Line(self.text(text))
     }
 }
@@ -104,7 +106,8 @@ impl Block {
     pub fn abridged(mut self, most: usize) -> Self {
         if let Self::Table(Table { rows, omitted, .. }) = &mut self {
             *omitted += rows.len().saturating_sub(most);
-            *rows = rows.drain(..).take(most).collect();
+            rows.truncate(most);
+            rows.shrink_to_fit();
         }
         self
     }

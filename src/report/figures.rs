@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Serialize, Serializer};
+use smol_str::ToSmolStr;
 
 use super::document::{Text, Tone};
 use crate::engine::{NodeId, Partition, Tree};
@@ -97,10 +98,10 @@ impl Figure {
 
 impl fmt::Display for Figure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&match self.unit {
-            Some(unit) => unit.rounded(self.amount),
-            None => percent(Percent::from_millionths(self.amount as u32)),
-        })
+        match self.unit {
+            Some(unit) => unit.rounded(self.amount).fmt(formatter),
+            None => formatter.write_str(&percent(Percent::from_millionths(self.amount as u32))),
+        }
     }
 }
 
@@ -112,6 +113,6 @@ impl Serialize for Figure {
 
 impl From<Figure> for Text {
     fn from(figure: Figure) -> Self {
-        if figure.amount == 0 { Tone::Faint } else { Tone::Plain }.text(figure.to_string())
+        if figure.amount == 0 { Tone::Faint } else { Tone::Plain }.text(figure.to_smolstr())
     }
 }

@@ -1,5 +1,7 @@
 //! Lays a report out for a terminal. It writes colours, which an `anstream` writer strips where they are not wanted.
 
+use std::borrow::Cow;
+use std::fmt::Write as _;
 use std::io::{Result, Write};
 use std::ops::Range;
 
@@ -14,6 +16,7 @@ const GAP: usize = 2;
 const MIN_PROSE: usize = 20;
 /// A narrower window is taken to be this wide.
 const MIN_WINDOW: usize = 40;
+const USUAL_LINE_BYTES: usize = 256;
 const BOLD: Style = Style::new().bold();
 
 /// Without a window, as in a pipe, nothing is wrapped, split or cut.
@@ -75,10 +78,27 @@ fn first_beyond(mut characters: impl Iterator<Item = (usize, char)>, width: usiz
 }
 
 /// Keeps the end, which is what tells one path from another.
-fn cut(text: &str, width: usize) -> String {
+fn cut(text: &str, width: usize) -> Cow<'_, str> {
+    if width_of(text) <= width {
+        return text.into();
+    }
     match first_beyond(text.char_indices().rev(), width.saturating_sub(1)) {
-        Some((index, last)) if text.width() > width => format!("…{}", &text[index + last.len_utf8()..]),
-        _ => text.to_owned(),
+        Some((index, last)) => format!("…{}", &text[index + last.len_utf8()..]).into(),
+        None => text.into(),
+    }
+}
+
+/// Of [`printable`] text. Most of a table's millions of cells are ASCII, which needs no look-up.
+fn width_of(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.width() }
+}
+
+fn append(line: &mut String, padding: usize, text: &str, style: Style) {
+    line.extend(std::iter::repeat_n(' ', padding));
+    if style.is_plain() {
+        line.push_str(text);
+    } else {
+        _ = write!(line, "{style}{text}{style:#}");
     }
 }
 
@@ -101,10 +121,10 @@ impl Layout {
         let mut widths: Vec<usize> = table.columns.iter().map(|column| column.title.width()).collect();
         for row in &mut table.rows {
             for (cell, width) in row.iter_mut().zip(&mut widths) {
-                if let std::borrow::Cow::Owned(escaped) = printable(&cell.text) {
-                    cell.text = escaped;
+                if let Cow::Owned(escaped) = printable(&cell.text) {
+                    cell.text = escaped.into();
                 }
-                *width = cell.text.width().max(*width);
+                *width = width_of(&cell.text).max(*width);
             }
         }
         let names = table.columns.iter().take_while(|column| column.content == Content::Name).count();
@@ -205,25 +225,31 @@ impl Layout {
         out: &mut impl Write,
     ) -> Result<()> {
         // Padding is written only before text, so that no line ends in spaces.
-        let (mut cursor, mut start) = (0, 0);
+        let mut lines = String::with_capacity(USUAL_LINE_BYTES);
+        let mut cursor = 0;
+        let mut start = 0;
         for index in (0..self.names).chain(part.clone()) {
-            let ((text, style), width) = (cell(index), self.widths[index]);
+            let (text, style) = cell(index);
+            let width = self.widths[index];
             let content = self.table.columns[index].content;
             if content == Content::Prose {
                 for (number, line) in wrap(text, self.window - start).into_iter().enumerate() {
-                    let (newline, padding) = if number == 0 { ("", start - cursor) } else { ("\n", start) };
-                    write!(out, "{newline}{}{style}{line}{style:#}", " ".repeat(padding))?;
+                    if number > 0 {
+                        lines.push('\n');
+                    }
+                    append(&mut lines, if number == 0 { start - cursor } else { start }, line, style);
                 }
             } else if !text.is_empty() {
                 let text = cut(text, width);
-                let at =
-                    start + if content == Content::Figure { width.saturating_sub(text.width()) } else { 0 };
-                write!(out, "{}{style}{text}{style:#}", " ".repeat(at.saturating_sub(cursor)))?;
-                cursor = at + text.width();
+                let used = width_of(&text);
+                let at = start + if content == Content::Figure { width.saturating_sub(used) } else { 0 };
+                append(&mut lines, at.saturating_sub(cursor), &text, style);
+                cursor = at + used;
             }
             start = cursor.max(start + width) + GAP;
         }
-        writeln!(out)
+        lines.push('\n');
+        out.write_all(lines.as_bytes())
     }
 }
 

@@ -8,6 +8,7 @@ mod resources;
 mod share;
 mod split;
 
+pub use decimal::Decimal;
 pub use quantity::{MAX_AMOUNT, Quantity, Unit};
 pub use resources::{ResourceName, Resources};
 pub use share::{Bound, Percent, Share, Weight};

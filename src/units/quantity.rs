@@ -34,7 +34,7 @@ impl Unit {
     }
 
     /// An amount for people, to about four figures where the exact one would be long: `1.563Ti`.
-    pub fn rounded(self, amount: u64) -> String {
+    pub fn rounded(self, amount: u64) -> impl fmt::Display {
         let (step, suffix) = match self {
             Self::Whole => (1, ""),
             Self::Millicore => (1000, ""),
@@ -48,7 +48,7 @@ impl Unit {
         let places = 3u32.saturating_sub((amount / step).checked_ilog10().unwrap_or(0));
         let step = u128::from(step);
         let digits = (u128::from(amount) * 10u128.pow(places) + step / 2) / step;
-        format!("{}{suffix}", Decimal { digits, places })
+        fmt::from_fn(move |formatter| write!(formatter, "{}{suffix}", Decimal { digits, places }))
     }
 }
 
@@ -204,11 +204,11 @@ mod tests {
 
     #[test]
     fn rounds_to_four_figures_for_people() {
-        assert_eq!(Unit::Millicore.rounded(33_334), "33.33");
-        assert_eq!(Unit::Millicore.rounded(1), "0.001");
-        assert_eq!(Unit::Mebibyte.rounded(1600 << 10), "1600Gi");
-        assert_eq!(Unit::Mebibyte.rounded(461_373), "450.6Gi");
-        assert_eq!(Unit::Mebibyte.rounded(2 << 20), "2Ti");
-        assert_eq!(Unit::Whole.rounded(123_456), "123456");
+        assert_eq!(Unit::Millicore.rounded(33_334).to_string(), "33.33");
+        assert_eq!(Unit::Millicore.rounded(1).to_string(), "0.001");
+        assert_eq!(Unit::Mebibyte.rounded(1600 << 10).to_string(), "1600Gi");
+        assert_eq!(Unit::Mebibyte.rounded(461_373).to_string(), "450.6Gi");
+        assert_eq!(Unit::Mebibyte.rounded(2 << 20).to_string(), "2Ti");
+        assert_eq!(Unit::Whole.rounded(123_456).to_string(), "123456");
     }
 }

@@ -142,7 +142,7 @@ impl Resources {
         let mut present: Vec<_> = self.iter().filter(|(_, amount)| *amount > 0).collect();
         present.sort_by_key(|(name, _)| name.rank());
         let describe = |(name, amount): (&ResourceName, u64)| {
-            let text = match name.unit().rounded(amount) {
+            let text = match name.unit().rounded(amount).to_string() {
                 rounded if *name == ResourceName::MEMORY => rounded,
                 rounded => format!("{rounded} {}", name.short()),
             };

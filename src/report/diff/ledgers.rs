@@ -22,8 +22,17 @@ pub struct Ledgers<'a> {
 /// The queues that are in the same trees before and after.
 struct Group<'a> {
     columns: Vec<Column<'a>>,
-    /// Each with its position in the order of roots and paths.
-    pairs: Vec<(usize, Pair<'a>)>,
+    members: Vec<Member<'a>>,
+}
+
+/// A queue with its names, which every ledger needs, and which lie far apart in memory.
+struct Member<'a> {
+    /// In the order of roots and paths.
+    position: usize,
+    name: &'a str,
+    path: &'a str,
+    root: &'a str,
+    pair: Pair<'a>,
 }
 
 #[skip_serializing_none]
@@ -69,63 +78,94 @@ impl Shift {
 
 impl<'a> Ledgers<'a> {
     pub fn new(pairs: &[Pair<'a>], max_loss: Option<Percent>) -> Self {
-        let mut placed = Vec::from_iter(pairs.iter().filter(|pair| pair.place().is_some()));
-        placed.sort_by_cached_key(|pair| pair.place().map(|(tree, id)| (tree.name(), &tree.nodes[id].path)));
+        let mut placed = Vec::from_iter(pairs.iter().filter_map(|pair| Some((pair, pair.place()?))));
+        placed.sort_by_cached_key(|&(_, (tree, id))| (tree.name(), &tree.nodes[id].path));
         let mut groups = HashMap::default();
-        for (position, pair) in placed.into_iter().enumerate() {
+        for (position, (&pair, (tree, id))) in placed.into_iter().enumerate() {
             let group = groups
                 .entry(pair.trees())
-                .or_insert_with(|| Group { columns: pair.columns(), pairs: Vec::new() });
-            group.pairs.push((position, *pair));
+                .or_insert_with(|| Group { columns: pair.columns(), members: Vec::new() });
+            let node = &tree.nodes[id];
+            group.members.push(Member {
+                position,
+                name: node.name(),
+                path: &node.path,
+                root: tree.name(),
+                pair,
+            });
         }
         Self { groups: groups.into_values().collect(), max_loss }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Ledger<'a>> {
+        let ledgers = self.subjects().into_iter().map(|(partition, measure)| self.ledger(partition, measure));
+        ledgers.filter(|ledger| !ledger.queues.is_empty())
+    }
+
+    /// The changes of all ledgers, in no particular order, which saves sorting them.
+    pub fn changes(&self) -> impl Iterator<Item = QueueChange<'a>> {
+        let subjects = self.subjects().into_iter();
+        subjects
+            .flat_map(|(partition, measure)| self.changes_in(partition, measure))
+            .map(|(_, change)| change)
+    }
+
+    /// Each partition and measure, in the order in which they are shown.
+    fn subjects(&self) -> Vec<(&'a str, Measure<'a>)> {
         let columns = self.groups.iter().flat_map(|group| &group.columns);
         let mut subjects = Vec::from_iter(BTreeSet::from_iter(columns.map(|it| (it.partition, it.measure))));
         subjects.sort_by_key(|&(partition, measure)| {
             (partition != DEFAULT_PARTITION, partition, measure.resource().map(ResourceName::rank))
         });
-        let ledgers = subjects.into_iter().map(|(partition, measure)| self.ledger(partition, measure));
-        ledgers.filter(|ledger| !ledger.queues.is_empty())
+        subjects
     }
 
     fn ledger(&self, partition: &'a str, measure: Measure<'a>) -> Ledger<'a> {
-        let mut changed = Vec::new();
-        for Group { columns, pairs } in &self.groups {
-            let Some(column) = columns.iter().find(|it| (it.partition, it.measure) == (partition, measure))
-            else {
-                continue;
-            };
-            let read = pairs.iter().map(|(position, pair)| (*position, pair, pair.read(column)));
-            changed.extend(read.filter(|(.., [before, after])| before != after));
-        }
-        changed.sort_unstable_by_key(|&(position, _, [(before, _), (after, _)])| {
-            (after == before, after > before, Reverse(after.abs_diff(before)), position)
-        });
-        let queues = changed.into_iter().filter_map(|(_, pair, [before, after])| {
-            let (tree, id) = pair.place()?;
-            let shift =
-                |before, after| Shift { before: measure.figure(before), after: measure.figure(after) };
-            let guaranteed = shift(before.0, after.0);
-            Some(QueueChange {
-                name: tree.nodes[id].name().into(),
-                path: tree.nodes[id].path.as_str().into(),
-                root: tree.name().into(),
-                change: pair.fate,
-                edited: pair.is_edited,
-                guaranteed,
-                max: shift(before.1, after.1),
-                over_max_loss: !pair.is_edited
-                    && self.max_loss.is_some_and(|limit| guaranteed.loses_more_than(limit)),
-            })
+        let mut changes = Vec::from_iter(self.changes_in(partition, measure));
+        changes.sort_by_cached_key(|(position, change)| {
+            let before = change.guaranteed.before.amount;
+            let after = change.guaranteed.after.amount;
+            (after == before, after > before, Reverse(after.abs_diff(before)), *position)
         });
         Ledger {
             partition: partition.into(),
             resource: measure.resource().cloned(),
-            queues: queues.collect(),
+            queues: changes.into_iter().map(|(_, change)| change).collect(),
         }
+    }
+
+    /// Each with its queue's position.
+    fn changes_in(
+        &self,
+        partition: &'a str,
+        measure: Measure<'a>,
+    ) -> impl Iterator<Item = (usize, QueueChange<'a>)> {
+        let columns = self.groups.iter().filter_map(move |Group { columns, members }| {
+            Some((columns.iter().find(|it| it.partition == partition && it.measure == measure)?, members))
+        });
+        columns.flat_map(move |(column, members)| {
+            members.iter().filter_map(move |it| Some((it.position, it.change(column, self.max_loss)?)))
+        })
+    }
+}
+
+impl<'a> Member<'a> {
+    fn change(&self, column: &Column<'_>, max_loss: Option<Percent>) -> Option<QueueChange<'a>> {
+        let [before, after] = self.pair.read(column);
+        let measure = column.measure;
+        let shift = |before, after| Shift { before: measure.figure(before), after: measure.figure(after) };
+        let guaranteed = shift(before.0, after.0);
+        (before != after).then(|| QueueChange {
+            name: self.name.into(),
+            path: self.path.into(),
+            root: self.root.into(),
+            change: self.pair.fate,
+            edited: self.pair.is_edited,
+            guaranteed,
+            max: shift(before.1, after.1),
+            over_max_loss: !self.pair.is_edited
+                && max_loss.is_some_and(|limit| guaranteed.loses_more_than(limit)),
+        })
     }
 }
 

@@ -1,16 +1,19 @@
 //! A diff for people: the verdict, new errors, the edits, and then their effects.
 
 use std::borrow::Borrow;
+use std::fmt;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 use serde_json::Value;
+use smol_str::{SmolStr, format_smolstr};
 
 use super::edits::{Edit, Field};
 use super::ledgers::{Ledger, QueueChange, Shift};
 use super::{Diff, Fate, Period};
 use crate::report::document::{Block, Content, Text, Tone, count};
 use crate::report::{Remark, tree};
+use crate::units::Decimal;
 
 const MAX_PERIODS_IN_SUMMARY: usize = 5;
 const MAX_FIELDS: usize = 8;
@@ -25,7 +28,7 @@ impl Diff<'_> {
     }
 
     pub fn summary(&self) -> Vec<Block> {
-        let mut words = verdict(self.figures.iter());
+        let mut words = verdict(self.figures.changes());
         if !self.upcoming.is_empty() {
             words = format!("Now: {words}");
         }
@@ -41,7 +44,8 @@ impl Diff<'_> {
         let breach = self.breach().map(|breach| Tone::Bad.line(format!("{breach}.")));
         let later =
             self.upcoming.iter().take(MAX_PERIODS_IN_SUMMARY).map(|Period { from, cause, figures }| {
-                Tone::Plain.line(format!("From {from} ({cause}): {}", verdict(figures.iter())))
+                let changes = figures.iter().flat_map(|ledger| &ledger.queues);
+                Tone::Plain.line(format!("From {from} ({cause}): {}", verdict(changes)))
             });
         let more = self.upcoming.len().checked_sub(MAX_PERIODS_IN_SUMMARY).filter(|more| *more > 0);
         let more = more
@@ -101,15 +105,14 @@ struct Effect {
     is_edited: bool,
 }
 
-fn verdict<'a>(ledgers: impl Iterator<Item = impl Borrow<Ledger<'a>>>) -> String {
+fn verdict<'a>(changes: impl Iterator<Item = impl Borrow<QueueChange<'a>>>) -> String {
     let mut effects = HashMap::<_, Effect>::default();
-    for ledger in ledgers {
-        for change in &ledger.borrow().queues {
-            let effect = effects.entry(change.name.clone()).or_default();
-            effect.loses |= change.guaranteed.gain() < 0;
-            effect.gains |= change.guaranteed.gain() > 0;
-            effect.is_edited = change.edited;
-        }
+    for change in changes {
+        let change = change.borrow();
+        let effect = effects.entry(change.name.clone()).or_default();
+        effect.loses |= change.guaranteed.gain() < 0;
+        effect.gains |= change.guaranteed.gain() > 0;
+        effect.is_edited = change.edited;
     }
     let losers = effects.values().filter(|it| it.loses).count();
     let bystanders = effects.values().filter(|it| it.loses && !it.is_edited).count();
@@ -140,11 +143,11 @@ impl Ledger<'_> {
             let (sign, tone) =
                 if change.guaranteed.gain() < 0 { ("-", Tone::Bad) } else { ("+", Tone::Good) };
             let difference =
-                (before != after).then(|| tone.text(format!("{sign}{}", before.distance(after))));
+                (before != after).then(|| tone.text(format_smolstr!("{sign}{}", before.distance(after))));
             let ratio = (before != after && before.amount > 0)
-                .then(|| tone.text(format!("{sign}{}", change.guaranteed.ratio())));
-            let max =
-                (change.max.gain() != 0).then(|| format!("{} → {}", change.max.before, change.max.after));
+                .then(|| tone.text(format_smolstr!("{sign}{}", Ratio(change.guaranteed))));
+            let max = (change.max.gain() != 0)
+                .then(|| Tone::Plain.text(format_smolstr!("{} → {}", change.max.before, change.max.after)));
             vec![
                 Text::from(if names_trees { &*change.root } else { "" }),
                 Text::from(&*change.path),
@@ -152,7 +155,7 @@ impl Ledger<'_> {
                 after.into(),
                 difference.unwrap_or_default(),
                 ratio.unwrap_or_default(),
-                max.unwrap_or_default().into(),
+                max.unwrap_or_default(),
                 change.note(),
             ]
         };
@@ -169,13 +172,17 @@ impl Ledger<'_> {
     }
 }
 
-impl Shift {
-    /// The change as a part of what it was. Only all of it is 100%.
-    fn ratio(self) -> String {
-        match self.gain().abs() as f64 * 100.0 / self.before.amount as f64 {
-            ..0.05 => "<0.1%".to_owned(),
-            99.95..100.0 => "99.9%".to_owned(),
-            percent => format!("{}%", (percent * 10.0).round() / 10.0),
+/// A change as a part of what was there before. Only all of it is 100%.
+struct Ratio(Shift);
+
+impl fmt::Display for Ratio {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.gain().abs() as f64 * 100.0 / self.0.before.amount as f64 {
+            ..0.05 => formatter.write_str("<0.1%"),
+            99.95..100.0 => formatter.write_str("99.9%"),
+            percent => {
+                write!(formatter, "{}%", Decimal { digits: (percent * 10.0).round() as u128, places: 1 })
+            }
         }
     }
 }
@@ -195,7 +202,8 @@ impl QueueChange<'_> {
             _ if !self.edited => Tone::Faint,
             _ => Tone::Plain,
         };
-        tone.text(words.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        let separated = words.into_iter().flatten().flat_map(|word| [", ", word]).skip(1);
+        tone.text(SmolStr::from_iter(separated))
     }
 }
 

@@ -193,14 +193,16 @@ impl QueueColumn<'_> {
     fn fine(&self, millionths: u128) -> String {
         let thousandths = u64::try_from((millionths + 500) / 1000).unwrap_or(u64::MAX);
         match self.unit() {
-            Unit::Whole if thousandths < 1_000_000 => Unit::Millicore.rounded(thousandths),
+            Unit::Whole if thousandths < 1_000_000 => Unit::Millicore.rounded(thousandths).to_string(),
             Unit::Mebibyte if (1..100_000).contains(&thousandths) => {
-                Unit::Millicore.rounded(thousandths) + "Mi"
+                format!("{}Mi", Unit::Millicore.rounded(thousandths))
             }
             Unit::Millicore if thousandths < 100_000 && !thousandths.is_multiple_of(1000) => {
-                Unit::Millicore.rounded(thousandths) + "m"
+                format!("{}m", Unit::Millicore.rounded(thousandths))
             }
-            unit => unit.rounded(u64::try_from((millionths + MILLION / 2) / MILLION).unwrap_or(u64::MAX)),
+            unit => unit
+                .rounded(u64::try_from((millionths + MILLION / 2) / MILLION).unwrap_or(u64::MAX))
+                .to_string(),
         }
     }
 }
