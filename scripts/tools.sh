@@ -7,6 +7,7 @@
 # The control plane comes from KUBEBUILDER_ASSETS; else from conda-forge, if micromamba, mamba or conda is
 # present; else from Kubernetes' own envtest archive. That lacks kube-controller-manager, which then comes from
 # Kubernetes' releases, or from KUBERNETES_RELEASE_URL. APPORTION_CACHE moves the cache.
+# Beside conda-forge's control plane, Go builds a current etcd if it is present.
 # KUBERNETES_VERSION and HELM_VERSION choose other versions of those.
 # For hadoop it prints a class path: the jars of HADOOP_VERSION, from Maven Central, and the compiled harness.
 # Go builds kueue, which takes a quarter of an hour; its CRDs and webhooks are in "manifests" beside it.
@@ -22,6 +23,7 @@ if [ -n "${KUBERNETES_VERSION:-}" ]; then
   unset KUBEBUILDER_ASSETS
 fi
 helm=${HELM_VERSION:-4.2.0}
+etcd=v3.6.15
 kueue=v0.19.2
 hadoop=${HADOOP_VERSION:-3.5.0}
 harness=$(dirname "$0")/../tests/yarn/harness
@@ -97,6 +99,15 @@ build_kueue() {
   mv "$1/kueue" "$1/.."
 }
 
+# build_etcd DIR: "go install" refuses its module, so an empty one depends on it.
+build_etcd() (
+  mkdir -p "$1/bin"
+  cd "$1"
+  go mod init etcd
+  go get "go.etcd.io/etcd/server/v3@$etcd"
+  CGO_ENABLED=0 go build -o bin/etcd go.etcd.io/etcd/server/v3
+)
+
 # copy_kueue_manifests DIR
 copy_kueue_manifests() {
   local components
@@ -137,6 +148,16 @@ control_plane() {
   fi
 }
 
+# With conda-forge's old etcd, the API server cannot answer a list from its cache, as it does in real clusters.
+current_etcd() {
+  if [ -z "${KUBEBUILDER_ASSETS:-}" ] && conda_client >/dev/null && command -v go >/dev/null; then
+    once "$cache/etcd-$etcd" build_etcd
+    bin=$cache/etcd-$etcd/bin
+  else
+    control_plane
+  fi
+}
+
 # KUBEBUILDER_ASSETS is usually an unpacked envtest archive, so it may lack this program.
 controller_manager() {
   if [ -n "${KUBEBUILDER_ASSETS:-}" ] && [ -x "$KUBEBUILDER_ASSETS/kube-controller-manager" ]; then
@@ -155,7 +176,8 @@ controller_manager() {
 
 tool=${1:-}
 case $tool in
-  etcd | kube-apiserver | kubectl) control_plane ;;
+  etcd) current_etcd ;;
+  kube-apiserver | kubectl) control_plane ;;
   kube-controller-manager) controller_manager ;;
   helm)
     if conda_client >/dev/null; then

@@ -15,8 +15,7 @@ struct Worker {
 
 impl Worker {
     fn start(manager: &Cluster, name: &str, cpus: u32) -> Self {
-        // With this etcd a watch from the cache ends after three seconds, and the manager would take the worker for lost.
-        let mut cluster = Cluster::start_bare_with(&["--watch-cache=false"]);
+        let mut cluster = Cluster::start_bare();
         let kueue = Manager::start(&cluster);
         cluster.start_garbage_collector();
         Tenant::new(&cluster, "work").add_cpus("node", cpus);
