@@ -5,8 +5,8 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 
 # Tests on real servers mostly wait, so many run at once. Pools bound how many servers they start.
 THREADS := -- --test-threads 32
-# Several of these start control planes outside the pool, and more at once would starve two slow cores.
-KUEUE_THREADS := -- --test-threads 8
+# These share one Kueue, or start control planes outside the pool. On two cores, more at once are slower.
+KUEUE_THREADS := -- --test-threads 5
 
 build:
 	cargo build --locked --release
@@ -39,7 +39,7 @@ test-install:
 	scripts/test-install.sh
 
 test-release:
-	cargo test --locked --test release -- --test-threads 4
+	cargo test --locked --test release -- --test-threads 3
 
 test-page:
 	cargo test --locked --test page

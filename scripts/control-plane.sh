@@ -2,7 +2,7 @@
 # Runs a throwaway etcd and kube-apiserver on loopback until standard input closes, so that they never outlive
 # whoever started them.
 #
-#   control-plane.sh DIR [API-SERVER-FLAG...]
+#   control-plane.sh DIR
 #
 # It writes DIR/kubeconfig and prints "ready". Each line of input is a command, answered by "ready":
 #
@@ -13,11 +13,9 @@
 set -euo pipefail
 
 dir=$1
-flags=("${@:2}")
 scripts=$(dirname "$0")
 etcd=$("$scripts/tools.sh" etcd)
 apiserver=$("$scripts/tools.sh" kube-apiserver)
-kubectl=$("$scripts/tools.sh" kubectl)
 etcd_pid=
 apiserver_pid=
 manager_pid=
@@ -61,17 +59,21 @@ clusters:
 KUBECONFIG
 }
 
+is_ready() {
+  curl --fail --silent --output /dev/null --max-time 5 --noproxy '*' --cacert "$dir/certs/apiserver.crt" \
+    --header "Authorization: Bearer $token" "https://127.0.0.1:$port/readyz"
+}
+
 start_apiserver() {
   "$apiserver" --etcd-servers "$etcd_url" --bind-address 127.0.0.1 --advertise-address 127.0.0.1 \
     --secure-port "$port" --cert-dir "$dir/certs" --token-auth-file "$dir/tokens.csv" --authorization-mode RBAC \
     --service-account-issuer https://kubernetes.default.svc --service-account-key-file "$dir/accounts.key" \
     --service-account-signing-key-file "$dir/accounts.key" --service-cluster-ip-range 10.0.0.0/24 \
-    --endpoint-reconciler-type none --disable-admission-plugins ServiceAccount ${flags[@]+"${flags[@]}"} \
+    --endpoint-reconciler-type none --disable-admission-plugins ServiceAccount \
     </dev/null >>"$dir/kube-apiserver.log" 2>&1 &
   apiserver_pid=$!
   local deadline=$((SECONDS + 180))
-  until [ -s "$dir/certs/apiserver.key" ] && write_kubeconfig &&
-    "$kubectl" --kubeconfig "$dir/kubeconfig" --request-timeout 5s get --raw /readyz >/dev/null 2>&1; do
+  until [ -s "$dir/certs/apiserver.key" ] && is_ready; do
     if [ "$SECONDS" -ge "$deadline" ] || ! kill -0 "$apiserver_pid" "$etcd_pid" 2>/dev/null; then
       echo "The control plane did not start:" >&2
       tail -n 10 "$dir/etcd.log" "$dir/kube-apiserver.log" >&2
@@ -79,6 +81,7 @@ start_apiserver() {
     fi
     sleep 0.5
   done
+  write_kubeconfig
 }
 
 # start_manager CONTROLLERS: it listens on no port.
@@ -98,7 +101,7 @@ etcd_url=http://127.0.0.1:$((port + 1))
 peer_url=http://127.0.0.1:$((port + 2))
 token=t$(openssl rand -hex 16)
 echo "$token,admin,admin,system:masters" >"$dir/tokens.csv"
-openssl genrsa -out "$dir/accounts.key" 2048 2>/dev/null
+openssl ecparam -genkey -name prime256v1 -noout -out "$dir/accounts.key"
 
 "$etcd" --data-dir "$dir/etcd" --listen-client-urls "$etcd_url" --advertise-client-urls "$etcd_url" \
   --listen-peer-urls "$peer_url" --initial-advertise-peer-urls "$peer_url" --initial-cluster "default=$peer_url" \

@@ -11,7 +11,7 @@ dir=$(cd "$1" && pwd)
 classpath=$("$(dirname "$0")/tools.sh" hadoop)
 
 # These start quickly, which suits tests. The benchmark gives the JVM its full speed instead.
-read -ra options <<<"${APPORTION_JAVA_OPTIONS:--Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1}"
+read -ra options <<<"${APPORTION_JAVA_OPTIONS:--Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+DisplayVMOutputToStderr -noverify}"
 
 exec java "${options[@]}" -XX:-UsePerfData --add-opens java.base/java.lang=ALL-UNNAMED \
   -Djava.net.preferIPv4Stack=true "-Djava.io.tmpdir=$dir" -classpath "$dir:$classpath" Harness "$dir" \

@@ -73,7 +73,8 @@ pub struct Resources(Vec<(ResourceName, u64)>);
 impl Resources {
     /// From names that are in order already, and each there once.
     pub fn of_sorted(names: &[ResourceName], amount: impl Fn(usize) -> u64) -> Self {
-        debug_assert!(names.is_sorted_by(|a, b| a < b));
+        #[cfg(test)]
+        assert!(names.is_sorted_by(|a, b| a < b));
         Self(names.iter().enumerate().map(|(index, name)| (name.clone(), amount(index))).collect())
     }
 

@@ -33,24 +33,19 @@ impl Cluster {
     }
 
     pub fn start_bare() -> Self {
-        Self::start_bare_with(&[])
-    }
-
-    /// With further flags for the API server.
-    pub fn start_bare_with(flags: &[&str]) -> Self {
-        Self::start_from(&mut Command::new(repository("scripts/control-plane.sh")), flags)
+        Self::start_from(&mut Command::new(repository("scripts/control-plane.sh")))
     }
 
     /// On the oldest version of Kubernetes that is supported.
     pub fn start_oldest() -> Self {
         let mut script = Command::new(repository("scripts/control-plane.sh"));
-        Self::start_from(script.env("KUBERNETES_VERSION", "1.31.4"), &[])
+        Self::start_from(script.env("KUBERNETES_VERSION", "1.31.4"))
     }
 
-    fn start_from(command: &mut Command, flags: &[&str]) -> Self {
+    fn start_from(command: &mut Command) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let mut script =
-            command.arg(dir.path()).args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            command.arg(dir.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut answers = BufReader::new(script.stdout.take().unwrap());
         await_ready(&mut answers);
         let config: Value =
@@ -155,12 +150,15 @@ impl Cluster {
     pub fn kubectl(&self, arguments: &[&str], stdin: &str) -> Outcome {
         let mut command = Command::new(&self.kubectl);
         command.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.home.path().join("cache"));
+        // It ends before collecting garbage would pay.
+        command.env("GOGC", "off");
         run(command.current_dir(repository("")).args(arguments), stdin)
     }
 
     #[track_caller]
     pub fn apply(&self, manifests: &str) {
-        self.kubectl(&["apply", "-f", "-"], manifests).ok();
+        // The patch is the same without the server's OpenAPI document, which takes most of kubectl's time to read.
+        self.kubectl(&["apply", "--openapi-patch=false", "-f", "-"], manifests).ok();
     }
 }
 

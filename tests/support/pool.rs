@@ -3,8 +3,9 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-/// How many servers of one kind run at once. Further tests wait for their turn.
-const SIZE: usize = 5;
+/// How many servers of one kind run at once. Further tests wait for their turn. Servers take CPU time while they wait,
+/// so on two cores a larger pool is slower.
+const SIZE: usize = 3;
 
 pub trait Reusable: Sized + 'static {
     fn start() -> Self;
