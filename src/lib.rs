@@ -14,6 +14,11 @@ mod report;
 mod status;
 mod units;
 
+/// As in the program. The system's allocator would take a fifth of the tests' time.
+#[cfg(test)]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs the `apportion` command with the process's arguments.
 pub fn main() -> std::process::ExitCode {
     cli::main()

@@ -1,6 +1,6 @@
 //! Checks a value against a CRD's schema, as the API server does with strict field validation.
 
-use std::cell::RefCell;
+use std::sync::LazyLock;
 
 use foldhash::HashMap;
 use serde_json::{Map, Value, json};
@@ -16,14 +16,21 @@ pub struct Mistake {
     pub message: String,
 }
 
-type Matcher = Box<dyn Fn(&str) -> bool>;
+type Matcher = Box<dyn Fn(&str) -> bool + Send + Sync>;
 
-pub struct Checker {
+static CHECKER: LazyLock<Checker> = LazyLock::new(Checker::new);
+
+/// Also drops null fields, as the server does.
+pub fn check(kind: &str, object: &mut Value) -> Vec<Mistake> {
+    CHECKER.schemas.get(kind).map_or_else(Vec::new, |schema| CHECKER.walk(schema, object))
+}
+
+struct Checker {
     /// By kind.
     schemas: HashMap<String, Value>,
     /// By their CEL text.
     rules: HashMap<String, Rule>,
-    patterns: RefCell<HashMap<String, Matcher>>,
+    patterns: HashMap<String, Matcher>,
 }
 
 /// What the server asks of every object, beyond its CRD.
@@ -48,22 +55,27 @@ fn with_metadata(mut schema: Value) -> Value {
     schema
 }
 
+fn collect_patterns(schema: &Value, patterns: &mut HashMap<String, Matcher>) {
+    if let Some(pattern) = schema["pattern"].as_str() {
+        patterns.entry(pattern.to_owned()).or_insert_with(|| Box::new(rules::matcher(pattern)));
+    }
+    rules::entries(schema).for_each(|(_, inner)| collect_patterns(inner, patterns));
+}
+
 impl Checker {
-    pub fn new() -> Self {
+    fn new() -> Self {
         let schema = |mut crd: Value| {
             let kind = crd["spec"]["names"]["kind"].as_str().unwrap_or_default().to_owned();
             (kind, with_metadata(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"].take()))
         };
+        let schemas: HashMap<String, Value> = crds().into_iter().map(schema).collect();
+        let mut patterns = HashMap::default();
+        schemas.values().for_each(|schema| collect_patterns(schema, &mut patterns));
         Self {
-            schemas: crds().into_iter().map(schema).collect(),
+            schemas,
             rules: rules::all().into_iter().map(|rule| (rule.cel.clone(), rule)).collect(),
-            patterns: RefCell::default(),
+            patterns,
         }
-    }
-
-    /// Also drops null fields, as the server does.
-    pub fn check(&self, kind: &str, object: &mut Value) -> Vec<Mistake> {
-        self.schemas.get(kind).map_or_else(Vec::new, |schema| self.walk(schema, object))
     }
 
     fn walk(&self, schema: &Value, value: &mut Value) -> Vec<Mistake> {
@@ -141,8 +153,7 @@ impl Checker {
             return Some(format!("must be one of {}{}", allowed.join(", "), hint.unwrap_or_default()));
         }
         let pattern = schema["pattern"].as_str()?;
-        let mut patterns = self.patterns.borrow_mut();
-        let matches = patterns.entry(pattern.to_owned()).or_insert_with(|| Box::new(rules::matcher(pattern)));
+        let matches = self.patterns.get(pattern)?;
         (!matches(text)).then(|| {
             rules::pattern_message(pattern).map_or_else(|| format!("must match {pattern}"), str::to_owned)
         })

@@ -9,7 +9,7 @@ use serde_json::Value;
 use smol_str::SmolStr;
 
 use super::budget::Budget;
-use super::check::Checker;
+use super::check::check;
 use super::source::is_special_space;
 use super::yaml::{self, Document, Language, Places};
 use super::{Location, Problem, Problems, Severity, Source, shortened};
@@ -34,9 +34,8 @@ struct Origin {
 
 /// Reads every source, and reports all mistakes at once.
 pub fn read(sources: &[Arc<Source>]) -> Result<Manifests, Vec<Problem>> {
-    let checker = Checker::new();
     let mut manifests = Manifests::default();
-    read_all(sources, |source, document, problems| manifests.add(source, document, &checker, problems))?;
+    read_all(sources, |source, document, problems| manifests.add(source, document, problems))?;
     Ok(manifests)
 }
 
@@ -159,13 +158,7 @@ pub(super) fn namespace(object: &Value) -> Result<Option<Namespace>, String> {
 }
 
 impl Manifests {
-    fn add(
-        &mut self,
-        source: &Arc<Source>,
-        mut document: Document,
-        checker: &Checker,
-        problems: &mut Problems,
-    ) {
+    fn add(&mut self, source: &Arc<Source>, mut document: Document, problems: &mut Problems) {
         let places = std::mem::take(&mut document.places);
         let error_at = |path: &[&str], message: String| places.error(source, path, &message);
         let kind = match sort(&document.value) {
@@ -178,7 +171,7 @@ impl Manifests {
             Err((field, message)) => return problems.push(error_at(&[field], message)),
         };
         let name = document.value["metadata"]["name"].as_str().unwrap_or_default().to_owned();
-        let mistakes = checker.check(kind, &mut document.value);
+        let mistakes = check(kind, &mut document.value);
         for mistake in &mistakes {
             problems.push_with(Severity::Error, || {
                 let path: Vec<&str> = mistake.path.iter().map(SmolStr::as_str).collect();
