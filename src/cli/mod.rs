@@ -18,6 +18,7 @@ mod usage;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
+use anstream::AutoStream;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::manifest::{Problem, Severity, read_ahead};
@@ -31,6 +32,7 @@ struct Arguments {
     command: Command,
 }
 
+const BUFFER_BYTES: usize = 1 << 16;
 const EXIT_CODES: &str = "Exit codes: 0 success; 1 the trees have an error, or with --strict a warning; 2 the input \
                           could not be read, or the API server would refuse it.";
 
@@ -131,7 +133,9 @@ fn show(blocks: impl IntoIterator<Item = report::document::Block> + Send) -> any
     let columns =
         std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
     let window = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
-    print_to(anstream::stdout().lock(), |out| {
+    // Where colours are stripped, the text comes out in small pieces, and each line would be a system call.
+    let buffered: Box<dyn Write> = Box::new(BufWriter::with_capacity(BUFFER_BYTES, std::io::stdout().lock()));
+    print_to(AutoStream::new(buffered, AutoStream::choice(&std::io::stdout())), |out| {
         read_ahead(
             1,
             || blocks.into_iter(),
@@ -145,7 +149,7 @@ fn print_to<W: Write>(
     out: W,
     write: impl FnOnce(&mut BufWriter<W>) -> std::io::Result<()>,
 ) -> anyhow::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(anyhow::Error::new(error).context("cannot write the output"))
