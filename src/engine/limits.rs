@@ -2,7 +2,7 @@
 
 use super::{NodeId, Partition, ROOT, Tree};
 use crate::api::{AmLimit, ApplicationLimits, DEFAULT_MAX_APPLICATIONS, Limits};
-use crate::units::{Percent, ResourceName, Resources, mul_div};
+use crate::units::{Percent, Resources, mul_div};
 
 const MILLION: u128 = Percent::SCALE as u128;
 
@@ -39,48 +39,6 @@ impl Tree {
             max_applications,
             max_applications_per_user: per_user.min(max_applications.into()) as u32,
         }
-    }
-
-    /// For a leaf with `kueue.drivers`, what its drivers may use at least.
-    pub fn driver_minimum(&self, node: NodeId) -> Option<Resources> {
-        let settings =
-            || self.lineage(node).filter_map(|it| self.nodes[it].settings().kueue.as_ref()?.drivers.as_ref());
-        settings().next().filter(|nearest| nearest.enabled != Some(false) && self.nodes[node].is_leaf())?;
-        let given = settings().flat_map(|drivers| drivers.min_capacity.iter());
-        let defaults = [(ResourceName::CPU, 1000), (ResourceName::MEMORY, 2048)];
-        Some(given.map(|(name, amount)| (name.clone(), amount)).chain(defaults).collect())
-    }
-
-    /// What such a leaf's drivers may use over all sub-clusters.
-    pub fn driver_limit(&self, node: NodeId, partition: &Partition) -> Option<Resources> {
-        self.driver_minimum(node)?;
-        Some(partition.collect(|resource| {
-            let guaranteed = partition.guaranteed.get(node, resource);
-            let allowance = self.driver_allowance(node, partition, resource, guaranteed);
-            allowance.unwrap_or(0).min(partition.max.get(node, resource))
-        }))
-    }
-
-    /// What they may use of one resource where the leaf is guaranteed so much, unless its max is less.
-    pub fn driver_allowance(
-        &self,
-        node: NodeId,
-        partition: &Partition,
-        resource: usize,
-        guaranteed: u64,
-    ) -> Option<u64> {
-        let name = &partition.resources[resource];
-        let minimum = self.driver_minimum(node)?.get(name);
-        let share = partition.max_am_share[node].of_rounded_up(guaranteed).max(minimum);
-        Some(if *name == ResourceName::PODS {
-            self.most_drivers(node).unwrap_or(share.max(1))
-        } else {
-            share
-        })
-    }
-
-    pub fn most_drivers(&self, node: NodeId) -> Option<u64> {
-        self.limits(node).max_running_applications.map(u64::from)
     }
 
     /// Both ends of the AM limit, and the limit for one user.

@@ -10,6 +10,7 @@
 
 mod auto_name;
 mod capacity;
+mod drivers;
 mod enforcement;
 mod finding;
 mod headroom;

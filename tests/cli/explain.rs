@@ -277,6 +277,23 @@ fn the_limit_for_drivers_has_their_minimum_in_it() {
 }
 
 #[test]
+fn the_limit_for_drivers_is_the_sum_of_those_on_each_sub_cluster() {
+    use crate::support::{queue, sub_cluster};
+    let etl =
+        "maxAMShare: 20%, limits: {maxRunningApplications: 7}, kueue: {drivers: {minCapacity: {cpu: 6}}}";
+    let capacity = "root: root, capacity: {cpu: 20, memory: 80Gi, pods: 100}";
+    let tree = queue("root", "")
+        + &queue("etl", &format!("parent: root, {etl}"))
+        + &sub_cluster("east", capacity)
+        + &sub_cluster("west", capacity);
+    let explanation = apportion(&["explain", "etl", "-f", "-", "-o", "json"], &tree).json();
+    assert_eq!(
+        explanation["partitions"][0]["driverLimit"],
+        serde_json::json!({"cpu": "12", "memory": "32Gi", "pods": "14"})
+    );
+}
+
+#[test]
 fn starts_with_the_answer() {
     let tree = [
         ("a", "parent: root, capacity: 40%, maxCapacity: 60%"),

@@ -28,7 +28,7 @@ pub fn slice(
     if part == Part::Cohort || !scope.assignment.is_split(id) {
         return whole;
     }
-    let limit = limit(scope, id, partition, resource).map(|limit| limit.min(whole.max));
+    let limit = scope.view.driver_limit(id, partition, resource);
     let nominal = match limit {
         Some(limit) => limit.min(whole.guaranteed),
         None => {
@@ -43,26 +43,14 @@ pub fn slice(
     }
 }
 
-/// `None` for a leaf that asks for no such ClusterQueue.
-fn limit(scope: &Scope<'_>, id: NodeId, partition: &Partition, resource: usize) -> Option<u64> {
-    // A worker takes whatever driver its manager admits.
-    let holder = scope.view.enforcing_manager().unwrap_or(scope.view);
-    scope.view.tree.driver_allowance(
-        id,
-        partition,
-        resource,
-        holder.slice(id, partition, resource).guaranteed,
-    )
-}
-
 /// Drivers that take a leaf's whole max leave no room for their executors.
 pub fn unbounded(scope: &Scope<'_>) -> Vec<String> {
     let tree = scope.view.tree;
     let can_fill = |id: NodeId, partition: &Partition| {
-        let resources = [ResourceName::CPU, ResourceName::MEMORY].map(|name| partition.resource(&name));
-        resources.into_iter().flatten().any(|resource| {
+        let resources = [ResourceName::CPU, ResourceName::MEMORY, ResourceName::PODS];
+        resources.iter().filter_map(|name| partition.resource(name)).any(|resource| {
             let max = scope.view.slice(id, partition, resource).max;
-            max > 0 && limit(scope, id, partition, resource) >= Some(max)
+            max > 0 && scope.view.driver_limit(id, partition, resource) == Some(max)
         })
     };
     let split = (0..tree.nodes.len()).filter(|&id| scope.assignment.is_split(id));

@@ -129,9 +129,10 @@ impl InPartition<'_> {
             let mark = marks.mark(Enforceable::AmLimit);
             format!(" Application masters may take {share} of the guarantee ({min}){mark}{idle}.")
         });
-        let drivers = self.driver_limit.as_ref().map(|limit| {
-            format!(" On Kueue, with drivers.minCapacity, the limit for drivers is {}.", limit.summary())
-        });
+        let drivers = self
+            .driver_limit
+            .as_ref()
+            .map(|limit| format!(" On Kueue, the limit for drivers is {}.", limit.summary()));
         Tone::Plain.line(format!(
             "Partition {}: guaranteed {guaranteed}{}; max {max}{}.{}{}",
             self.name,

@@ -104,3 +104,13 @@ fn a_max_that_drivers_can_fill_is_reported() {
     let (_, remarks) = settled(TWENTY, &SPLIT.replace("75%", "5%"));
     assert!(remarks.unexpressed.concat().contains("drivers may take all of its max"), "{remarks:?}");
 }
+
+#[test]
+fn drivers_that_can_take_every_pod_are_reported() {
+    for (most, is_reported) in [(9, false), (10, true)] {
+        let queues =
+            format!("a: parent: root, limits: {{maxRunningApplications: {most}}}, kueue: {{drivers: {{}}}}");
+        let (_, remarks) = settled("capacity: {cpu: 20, pods: 10}", &queues);
+        assert_eq!(remarks.unexpressed.concat().contains("drivers may take all"), is_reported, "{remarks:?}");
+    }
+}
