@@ -46,7 +46,7 @@ test-page:
 
 test-kueue:
 	scripts/tools.sh kueue
-	cargo test --locked --test kueue $(KUEUE_THREADS)
+	APPORTION_BUILD_ETCD=1 cargo test --locked --test kueue $(KUEUE_THREADS)
 
 test-resource-quota:
 	cargo test --locked --test resource_quota $(THREADS)
@@ -67,5 +67,5 @@ generate:
 
 # PARTS chooses among those that docs/performance.md names.
 bench:
-	APPORTION_JAVA_OPTIONS=-Xmx4g GOGC=100 ETCD_UNSAFE_NO_FSYNC=false \
+	APPORTION_BUILD_ETCD=1 APPORTION_JAVA_OPTIONS=-Xmx4g GOGC=100 ETCD_UNSAFE_NO_FSYNC=false \
 		cargo bench --locked --bench peers -- $(PARTS)

@@ -33,8 +33,8 @@ mkdir -p "$unpacked"
 package
 tar -xmzf "$work"/packaged/package/apportion-*.crate --strip-components 1 -C "$unpacked"
 
-# A debug build finds a missing file just as well. It shares the compiled dependencies, and leaves alone the binary
-# that other tests may be running.
+# A debug build finds a missing file just as well. It keeps the compiled dependencies in the target folder, and leaves
+# alone the binary there, which other tests may be running.
 CARGO_BUILD_BUILD_DIR=$target cargo install --locked --debug --quiet --path "$unpacked" --root "$work" \
   --target-dir "$work/target"
 

@@ -7,8 +7,9 @@
 # The control plane comes from KUBEBUILDER_ASSETS; else from conda-forge, if micromamba, mamba or conda is
 # present; else from Kubernetes' own envtest archive. That lacks kube-controller-manager, which then comes from
 # Kubernetes' releases, or from KUBERNETES_RELEASE_URL. APPORTION_CACHE moves the cache.
-# Beside conda-forge's control plane, Go builds a current etcd if it is present.
 # KUBERNETES_VERSION and HELM_VERSION choose other versions of those.
+# With APPORTION_BUILD_ETCD set, Go builds a current etcd. With conda-forge's old one, the API server cannot answer
+# a list from its cache, as it does in real clusters.
 # For hadoop it prints a class path: the jars of HADOOP_VERSION, from Maven Central, and the compiled harness.
 # Go builds kueue, which takes a quarter of an hour; its CRDs and webhooks are in "manifests" beside it.
 set -euo pipefail
@@ -148,16 +149,6 @@ control_plane() {
   fi
 }
 
-# With conda-forge's old etcd, the API server cannot answer a list from its cache, as it does in real clusters.
-current_etcd() {
-  if [ -z "${KUBEBUILDER_ASSETS:-}" ] && conda_client >/dev/null && command -v go >/dev/null; then
-    once "$cache/etcd-$etcd" build_etcd
-    bin=$cache/etcd-$etcd/bin
-  else
-    control_plane
-  fi
-}
-
 # KUBEBUILDER_ASSETS is usually an unpacked envtest archive, so it may lack this program.
 controller_manager() {
   if [ -n "${KUBEBUILDER_ASSETS:-}" ] && [ -x "$KUBEBUILDER_ASSETS/kube-controller-manager" ]; then
@@ -176,7 +167,15 @@ controller_manager() {
 
 tool=${1:-}
 case $tool in
-  etcd) current_etcd ;;
+  etcd)
+    if [ -n "${APPORTION_BUILD_ETCD:-}" ]; then
+      bin=$cache/etcd-$etcd/bin
+      [ -x "$bin/etcd" ] || command -v go >/dev/null || fail "install Go, or unset APPORTION_BUILD_ETCD"
+      once "$cache/etcd-$etcd" build_etcd
+    else
+      control_plane
+    fi
+    ;;
   kube-apiserver | kubectl) control_plane ;;
   kube-controller-manager) controller_manager ;;
   helm)

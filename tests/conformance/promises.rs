@@ -266,13 +266,15 @@ fn fail_after<S: Scheduler>(writes: usize) {
     trial.tap.refuse_after(writes);
     // A new queue that takes from an old one needs several writes on every scheduler.
     trial.declare(&[("other.giver", "25%"), ("other.newcomer", "25%")]);
+    let target = |write: &str| write.split(' ').take(2).collect::<Vec<_>>().join(" ");
     eventually("a write is refused", || equal(trial.tap.refused().is_empty(), false));
     within(RETRY_LIMIT, "status has the error, and a write is retried", || {
         let enforced = trial.enforced();
         let has_error = enforced["message"].as_str().is_some_and(|message| message.contains(INJECTED));
-        // It need not be the first write, whose body changes where one that passed has made room.
+        // The first write may get another body, where one that passed has made room.
         let refused = trial.tap.refused();
-        let is_retried = BTreeSet::from_iter(&refused).len() < refused.len();
+        let is_one_repeated = BTreeSet::from_iter(&refused).len() < refused.len();
+        let is_retried = is_one_repeated && refused[1..].iter().any(|it| target(it) == target(&refused[0]));
         let is_done = enforced["reason"] == "Refused" && has_error && is_retried;
         is_done.then_some(()).ok_or(format!("{refused:#?} were refused; {enforced}"))
     });

@@ -15,7 +15,8 @@ struct Worker {
 
 impl Worker {
     fn start(manager: &Cluster, name: &str, cpus: u32) -> Self {
-        let mut cluster = Cluster::start_bare();
+        // With an old etcd a watch ends after three seconds, and the manager would take the worker for lost.
+        let mut cluster = Cluster::start_on_current_etcd();
         let kueue = Manager::start(&cluster);
         cluster.start_garbage_collector();
         Tenant::new(&cluster, "work").add_cpus("node", cpus);

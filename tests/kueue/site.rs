@@ -73,9 +73,11 @@ impl Drop for Tenancy<'_> {
         for (collection, root) in [(SUB_CLUSTERS, "/spec/root"), (QUEUES, "/status/root")] {
             for object in self.cluster.list(collection) {
                 let root = object.pointer(root).and_then(Value::as_str).unwrap_or_default();
-                if root.split('-').next() == Some(self.name) {
+                if root == self.name || root == format!("{}-root", self.name) {
                     let path = format!("{collection}/{}", object["metadata"]["name"].as_str().unwrap());
-                    self.cluster.request(Method::DELETE, &path, None);
+                    let (code, answer) = self.cluster.request(Method::DELETE, &path, None);
+                    // An auto-created Queue may have gone with its parent.
+                    assert!([200, 404].contains(&code), "{answer}");
                 }
             }
         }

@@ -36,6 +36,12 @@ impl Cluster {
         Self::start_from(&mut Command::new(repository("scripts/control-plane.sh")))
     }
 
+    /// With an etcd that Go builds, whatever the environment says.
+    pub fn start_on_current_etcd() -> Self {
+        let mut script = Command::new(repository("scripts/control-plane.sh"));
+        Self::start_from(script.env("APPORTION_BUILD_ETCD", "1"))
+    }
+
     /// On the oldest version of Kubernetes that is supported.
     pub fn start_oldest() -> Self {
         let mut script = Command::new(repository("scripts/control-plane.sh"));

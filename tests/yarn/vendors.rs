@@ -122,6 +122,9 @@ fn a_bad_property_or_name_is_named_and_delays_nothing_else() {
         world.edit("a", json!({"capacity": "4w"}));
         eventually("later edits go on", || equal(yarn.configuration()["root.a.capacity"].as_str(), "4w"));
         world.cluster.await_words(&queue_path("b"), "Degraded", "NotEnforced", "ordering-policy");
+        world.await_event("Applied", "4w");
+        let applied = world.cluster.list("/api/v1/events?fieldSelector=reason=Applied");
+        assert!(!json!(applied).to_string().contains("fastest"), "{applied:#?}");
 
         world.edit("b", json!({"yarn": {"properties": {"ordering-policy": "fair"}}}));
         world.await_enforced("east", "InSync", "");
