@@ -18,11 +18,11 @@ mod usage;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
-use anstream::AutoStream;
+use anstream::{AutoStream, ColorChoice};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::manifest::{Problem, Severity, read_ahead};
-use crate::report;
+use crate::report::{self, terminal::Colours};
 
 /// Keeps a queue tree in Git, turns it into exact capacities, and enforces them through ResourceQuota, Kueue or YARN.
 #[derive(Parser)]
@@ -32,7 +32,6 @@ struct Arguments {
     command: Command,
 }
 
-const BUFFER_BYTES: usize = 1 << 16;
 const EXIT_CODES: &str = "Exit codes: 0 success; 1 the trees have an error, or with --strict a warning; 2 the input \
                           could not be read, or the API server would refuse it.";
 
@@ -133,13 +132,13 @@ fn show(blocks: impl IntoIterator<Item = report::document::Block> + Send) -> any
     let columns =
         std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
     let window = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
-    // Where colours are stripped, the text comes out in small pieces, and each line would be a system call.
-    let buffered: Box<dyn Write> = Box::new(BufWriter::with_capacity(BUFFER_BYTES, std::io::stdout().lock()));
-    print_to(AutoStream::new(buffered, AutoStream::choice(&std::io::stdout())), |out| {
+    let is_plain = AutoStream::choice(&std::io::stdout()) == ColorChoice::Never;
+    let colours = if is_plain { Colours::Off } else { Colours::On };
+    print(|out| {
         read_ahead(
             1,
             || blocks.into_iter(),
-            |blocks| report::terminal::write(blocks, columns.or(window), out),
+            |blocks| report::terminal::write(blocks, columns.or(window), colours, out),
         )
     })
 }
@@ -149,7 +148,7 @@ fn print_to<W: Write>(
     out: W,
     write: impl FnOnce(&mut BufWriter<W>) -> std::io::Result<()>,
 ) -> anyhow::Result<()> {
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    let mut out = BufWriter::with_capacity(1 << 16, out);
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(anyhow::Error::new(error).context("cannot write the output"))

@@ -1,4 +1,4 @@
-//! Lays a report out for a terminal. It writes colours, which an `anstream` writer strips where they are not wanted.
+//! Lays a report out for a terminal or a pipe.
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
@@ -17,12 +17,18 @@ const MIN_PROSE: usize = 20;
 /// A narrower window is taken to be this wide.
 const MIN_WINDOW: usize = 40;
 const USUAL_LINE_BYTES: usize = 256;
-const BOLD: Style = Style::new().bold();
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Colours {
+    On,
+    Off,
+}
 
 /// Without a window, as in a pipe, nothing is wrapped, split or cut.
 pub fn write(
     blocks: impl IntoIterator<Item = Block>,
     window: Option<usize>,
+    colours: Colours,
     out: &mut impl Write,
 ) -> Result<()> {
     let window = window.map_or(usize::MAX, |window| window.max(MIN_WINDOW));
@@ -32,22 +38,29 @@ pub fn write(
                 if index > 0 {
                     writeln!(out)?;
                 }
-                paragraph(&text, BOLD, window, out)?;
+                paragraph(&text, colours.heading(), window, out)?;
             }
-            Block::Line(line) => paragraph(&line.text, style(line.tone), window, out)?,
-            Block::Table(table) => Layout::new(table, window).write(out)?,
+            Block::Line(line) => paragraph(&line.text, colours.style(line.tone), window, out)?,
+            Block::Table(table) => Layout::new(table, window, colours).write(out)?,
         }
     }
     Ok(())
 }
 
-fn style(tone: Tone) -> Style {
-    match tone {
-        Tone::Plain => Style::new(),
-        Tone::Faint => Style::new().dimmed(),
-        Tone::Good => AnsiColor::Green.on_default(),
-        Tone::Warning => AnsiColor::Yellow.on_default(),
-        Tone::Bad => AnsiColor::Red.on_default(),
+impl Colours {
+    fn heading(self) -> Style {
+        if self == Self::On { Style::new().bold() } else { Style::new() }
+    }
+
+    fn style(self, tone: Tone) -> Style {
+        match tone {
+            _ if self == Self::Off => Style::new(),
+            Tone::Plain => Style::new(),
+            Tone::Faint => Style::new().dimmed(),
+            Tone::Good => AnsiColor::Green.on_default(),
+            Tone::Warning => AnsiColor::Yellow.on_default(),
+            Tone::Bad => AnsiColor::Red.on_default(),
+        }
     }
 }
 
@@ -109,10 +122,11 @@ struct Layout {
     /// How many columns of names lead it.
     names: usize,
     window: usize,
+    colours: Colours,
 }
 
 impl Layout {
-    fn new(mut table: Table, window: usize) -> Self {
+    fn new(mut table: Table, window: usize, colours: Colours) -> Self {
         for column in &mut table.columns {
             // Resources keep their own spelling.
             let title = printable(&column.title);
@@ -128,7 +142,7 @@ impl Layout {
             }
         }
         let names = table.columns.iter().take_while(|column| column.content == Content::Name).count();
-        let mut layout = Self { table, widths, names, window };
+        let mut layout = Self { table, widths, names, window, colours };
         layout.widen_for_groups();
         layout.narrow_to_window();
         layout
@@ -195,10 +209,18 @@ impl Layout {
                 writeln!(out)?;
             }
             self.write_groups(part.clone(), out)?;
-            self.write_row(&part, |index| (&self.table.columns[index].title, style(Tone::Faint)), out)?;
+            self.write_row(
+                &part,
+                |index| (&self.table.columns[index].title, self.colours.style(Tone::Faint)),
+                out,
+            )?;
             for row in &self.table.rows {
                 if number == 0 || row[part.clone()].iter().any(|cell| !cell.text.is_empty()) {
-                    self.write_row(&part, |index| (&row[index].text, style(row[index].tone)), out)?;
+                    self.write_row(
+                        &part,
+                        |index| (&row[index].text, self.colours.style(row[index].tone)),
+                        out,
+                    )?;
                 }
             }
         }
@@ -214,7 +236,7 @@ impl Layout {
                 if title.len() < width { format!("{} ", title.to_uppercase()) } else { title.to_uppercase() };
             line += &format!("{title}{}{:GAP$}", rule.repeat(width.saturating_sub(title.len())), "");
         }
-        let faint = style(Tone::Faint);
+        let faint = self.colours.style(Tone::Faint);
         if line.trim().is_empty() { Ok(()) } else { writeln!(out, "{faint}{}{faint:#}", line.trim_end()) }
     }
 
@@ -269,7 +291,7 @@ mod tests {
         ];
         let rows = rows.iter().map(|row| row.map(Into::into).into()).collect();
         let mut out = anstream::StripStream::new(Vec::new());
-        write([Block::table(columns, rows)], window, &mut out).unwrap();
+        write([Block::table(columns, rows)], window, Colours::On, &mut out).unwrap();
         String::from_utf8(out.into_inner()).unwrap()
     }
 

@@ -102,12 +102,13 @@ impl<'a> Ledgers<'a> {
         ledgers.filter(|ledger| !ledger.queues.is_empty())
     }
 
-    /// The changes of all ledgers, in no particular order, which saves sorting them.
+    /// The changes of all ledgers, queue by queue, which saves sorting them.
     pub fn changes(&self) -> impl Iterator<Item = QueueChange<'a>> {
-        let subjects = self.subjects().into_iter();
-        subjects
-            .flat_map(|(partition, measure)| self.changes_in(partition, measure))
-            .map(|(_, change)| change)
+        self.groups.iter().flat_map(move |Group { columns, members }| {
+            members
+                .iter()
+                .flat_map(move |member| columns.iter().filter_map(move |it| member.change(it, self.max_loss)))
+        })
     }
 
     /// Each partition and measure, in the order in which they are shown.
