@@ -12,7 +12,7 @@ use crate::backend::kubernetes::request::{self, RequestError};
 use crate::backend::kubernetes::{Connection, Mirror};
 use crate::backend::{Leadership, PollError};
 use crate::engine::Namespace;
-use crate::formats::kubernetes::{DefaultRequests, Items, Live, ObjectKind, Owner, Write};
+use crate::formats::kubernetes::{DefaultRequests, Live, ObjectKind, Owner, Write};
 use crate::formats::kueue::{Flavor, Kind, LocalQueue, QuotaObject, State, Waiting};
 
 const IF_MISSING: &str = "install Kueue 0.15 or later, or remove spec.kubernetes.kueue";
@@ -81,12 +81,12 @@ impl Mirrors {
 
     /// Gives Kueue a moment to say what it makes of the last writes, so that the next comparison sees that.
     pub async fn glance(&self, owner: &Owner) {
-        _ = timeout(GLANCE, self.cluster_queues.when(|queues| has_caught_up(queues, owner))).await;
+        _ = timeout(GLANCE, self.cluster_queues.drain(|live| is_unacknowledged(live, owner))).await;
     }
 
     /// Kueue watches each kind by itself, so it may see a later write before an earlier one.
     pub async fn await_kueue(&self, owner: &Owner) -> Result<(), RequestError> {
-        if self.cluster_queues.when(|queues| has_caught_up(queues, owner)).await.is_err() {
+        if self.cluster_queues.drain(|live| is_unacknowledged(live, owner)).await.is_err() {
             let cause =
                 "Kueue has not taken in the last change to a ClusterQueue; check that its manager runs";
             return Err(RequestError::unanswered(cause.to_owned()));
@@ -170,6 +170,6 @@ impl Mirrors {
     }
 }
 
-fn has_caught_up(queues: &Items<Live<QuotaObject>>, owner: &Owner) -> bool {
-    !queues.values().any(|live| live.belongs_to(owner) && live.status.is_behind && !live.is_deleting)
+fn is_unacknowledged(live: &Live<QuotaObject>, owner: &Owner) -> bool {
+    live.belongs_to(owner) && live.status.is_behind && !live.is_deleting
 }
