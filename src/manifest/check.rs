@@ -153,8 +153,7 @@ impl Checker {
             return Some(format!("must be one of {}{}", allowed.join(", "), hint.unwrap_or_default()));
         }
         let pattern = schema["pattern"].as_str()?;
-        let matches = self.patterns.get(pattern)?;
-        (!matches(text)).then(|| {
+        (!self.patterns.get(pattern).is_some_and(|matches| matches(text))).then(|| {
             rules::pattern_message(pattern).map_or_else(|| format!("must match {pattern}"), str::to_owned)
         })
     }

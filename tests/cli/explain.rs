@@ -291,6 +291,14 @@ fn the_limit_for_drivers_is_the_sum_of_those_on_each_sub_cluster() {
         explanation["partitions"][0]["driverLimit"],
         serde_json::json!({"cpu": "12", "memory": "32Gi", "pods": "14"})
     );
+    let text = apportion(&["explain", "etl", "-f", "-"], &tree).ok();
+    for setting in [
+        "limits.maxRunningApplications: 7 (",
+        "kueue.drivers.minCapacity.cpu: 6 (",
+        "kueue.drivers.minCapacity.memory: 2Gi (default)",
+    ] {
+        assert!(text.contains(setting), "{setting} in {text}");
+    }
 }
 
 #[test]

@@ -98,7 +98,12 @@ impl<'a> Ledgers<'a> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Ledger<'a>> {
-        let ledgers = self.subjects().into_iter().map(|(partition, measure)| self.ledger(partition, measure));
+        let columns = self.groups.iter().flat_map(|group| &group.columns);
+        let mut subjects = Vec::from_iter(BTreeSet::from_iter(columns.map(|it| (it.partition, it.measure))));
+        subjects.sort_by_key(|&(partition, measure)| {
+            (partition != DEFAULT_PARTITION, partition, measure.resource().map(ResourceName::rank))
+        });
+        let ledgers = subjects.into_iter().map(|(partition, measure)| self.ledger(partition, measure));
         ledgers.filter(|ledger| !ledger.queues.is_empty())
     }
 
@@ -111,18 +116,17 @@ impl<'a> Ledgers<'a> {
         })
     }
 
-    /// Each partition and measure, in the order in which they are shown.
-    fn subjects(&self) -> Vec<(&'a str, Measure<'a>)> {
-        let columns = self.groups.iter().flat_map(|group| &group.columns);
-        let mut subjects = Vec::from_iter(BTreeSet::from_iter(columns.map(|it| (it.partition, it.measure))));
-        subjects.sort_by_key(|&(partition, measure)| {
-            (partition != DEFAULT_PARTITION, partition, measure.resource().map(ResourceName::rank))
-        });
-        subjects
-    }
-
     fn ledger(&self, partition: &'a str, measure: Measure<'a>) -> Ledger<'a> {
-        let mut changes = Vec::from_iter(self.changes_in(partition, measure));
+        let mut changes = Vec::new();
+        for Group { columns, members } in &self.groups {
+            let Some(column) = columns.iter().find(|it| it.partition == partition && it.measure == measure)
+            else {
+                continue;
+            };
+            changes.extend(
+                members.iter().filter_map(|it| Some((it.position, it.change(column, self.max_loss)?))),
+            );
+        }
         changes.sort_by_cached_key(|(position, change)| {
             let before = change.guaranteed.before.amount;
             let after = change.guaranteed.after.amount;
@@ -133,20 +137,6 @@ impl<'a> Ledgers<'a> {
             resource: measure.resource().cloned(),
             queues: changes.into_iter().map(|(_, change)| change).collect(),
         }
-    }
-
-    /// Each with its queue's position.
-    fn changes_in(
-        &self,
-        partition: &'a str,
-        measure: Measure<'a>,
-    ) -> impl Iterator<Item = (usize, QueueChange<'a>)> {
-        let columns = self.groups.iter().filter_map(move |Group { columns, members }| {
-            Some((columns.iter().find(|it| it.partition == partition && it.measure == measure)?, members))
-        });
-        columns.flat_map(move |(column, members)| {
-            members.iter().filter_map(move |it| Some((it.position, it.change(column, self.max_loss)?)))
-        })
     }
 }
 

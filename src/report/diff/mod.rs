@@ -6,12 +6,11 @@ mod pairs;
 mod text;
 mod timeline;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
-use jiff::Timestamp;
 use serde::Serialize;
-use smol_str::SmolStr;
 
 use super::Remark;
 use crate::api::is_default;
@@ -85,27 +84,28 @@ impl<'a> Diff<'a> {
 }
 
 fn breach(figures: &Ledgers<'_>, upcoming: &[Period], limit: Percent) -> Option<String> {
-    let mut queues = HashSet::default();
-    let mut example = None;
-    let mut take_in = |ledger: &Ledger<'_>, from: Option<Timestamp>| {
-        for change in ledger.queues.iter().filter(|change| change.over_max_loss) {
-            queues.insert(SmolStr::new(&change.name));
-            example.get_or_insert_with(|| {
-                let Shift { before, after } = change.guaranteed;
-                let at = from.map(|time| format!(" at {time}")).unwrap_or_default();
-                format!("{} goes from {before} to {after} ({}){at}", change.path, ledger.title())
-            });
-        }
-    };
-    figures.iter().for_each(|ledger| take_in(&ledger, None));
-    for period in upcoming {
-        period.figures.iter().for_each(|ledger| take_in(ledger, Some(period.from)));
+    let now = figures.changes().filter(|change| change.over_max_loss).map(|change| change.name);
+    let later_ledgers =
+        || upcoming.iter().flat_map(|period| period.figures.iter().map(|ledger| (period.from, ledger)));
+    let later = later_ledgers().flat_map(|(_, ledger)| &ledger.queues).filter(|change| change.over_max_loss);
+    let queues: HashSet<Cow<'_, str>> = now.chain(later.map(|change| change.name.clone())).collect();
+    if queues.is_empty() {
+        return None;
     }
+    let example = figures.iter().find_map(|ledger| first_loss(&ledger)).or_else(|| {
+        later_ledgers().find_map(|(from, ledger)| Some(format!("{} at {from}", first_loss(ledger)?)))
+    })?;
     let (who, such_as) = match queues.len() {
         1 => ("1 queue that nobody edited loses".to_owned(), ":"),
         several => (format!("{several} queues that nobody edited lose"), "; for one,"),
     };
-    Some(format!("{who} more than the {limit} that --max-loss allows{such_as} {}", example?))
+    Some(format!("{who} more than the {limit} that --max-loss allows{such_as} {example}"))
+}
+
+fn first_loss(ledger: &Ledger<'_>) -> Option<String> {
+    let change = ledger.queues.iter().find(|change| change.over_max_loss)?;
+    let Shift { before, after } = change.guaranteed;
+    Some(format!("{} goes from {before} to {after} ({})", change.path, ledger.title()))
 }
 
 /// Those that the other plan lacks, and those that it has too, if perhaps with another figure in the message.

@@ -145,7 +145,7 @@ impl Ledger<'_> {
             let difference =
                 (before != after).then(|| tone.text(format_smolstr!("{sign}{}", before.distance(after))));
             let ratio = (before != after && before.amount > 0)
-                .then(|| tone.text(format_smolstr!("{sign}{}", Ratio(change.guaranteed))));
+                .then(|| tone.text(format_smolstr!("{sign}{}", change.guaranteed.ratio())));
             let max = (change.max.gain() != 0)
                 .then(|| Tone::Plain.text(format_smolstr!("{} → {}", change.max.before, change.max.after)));
             vec![
@@ -172,18 +172,16 @@ impl Ledger<'_> {
     }
 }
 
-/// A change as a part of what was there before. Only all of it is 100%.
-struct Ratio(Shift);
-
-impl fmt::Display for Ratio {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.gain().abs() as f64 * 100.0 / self.0.before.amount as f64 {
+impl Shift {
+    /// The change as a part of what was there before. Only all of it is 100%.
+    fn ratio(self) -> impl fmt::Display {
+        fmt::from_fn(move |formatter| match self.gain().abs() as f64 * 100.0 / self.before.amount as f64 {
             ..0.05 => formatter.write_str("<0.1%"),
             99.95..100.0 => formatter.write_str("99.9%"),
             percent => {
                 write!(formatter, "{}%", Decimal { digits: (percent * 10.0).round() as u128, places: 1 })
             }
-        }
+        })
     }
 }
 

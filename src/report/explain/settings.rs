@@ -102,7 +102,7 @@ impl<'a> Settings<'a> {
             },
         );
         // A policy that is not allowed has no effect.
-        vec![
+        let mut settings = vec![
             setting("schedulingPolicy", node.policy.to_string(), &|above| {
                 above.settings().scheduling_policy == Some(above.policy)
             }),
@@ -111,7 +111,24 @@ impl<'a> Settings<'a> {
             setting("routingPolicy", format!("{:?}", node.routing_policy), &|above| {
                 above.settings().routing_policy.is_some()
             }),
-        ]
+        ];
+        settings.extend(self.of_drivers(id));
+        settings
+    }
+
+    /// Beside `maxAMShare`, these limit a leaf's application masters or Spark drivers.
+    fn of_drivers(self, id: NodeId) -> Vec<Setting<'a>> {
+        let count = Field::of_spec("limits.maxRunningApplications");
+        let mut settings =
+            Vec::from_iter(self.tree.most_drivers(id).map(|most| self.own(id, &count, most, true)));
+        for (resource, amount) in self.tree.driver_minimum(id).unwrap_or_default().iter() {
+            let path = format!("kueue.drivers.minCapacity.{resource}");
+            settings.push(self.inherited(id, &path, resource.unit().quantity(amount), |above| {
+                let drivers = above.settings().kueue.as_ref()?.drivers.as_ref()?;
+                drivers.min_capacity.names().any(|name| name == resource).then(|| Field::of_spec(&path))
+            }));
+        }
+        settings
     }
 
     pub fn state(self, id: NodeId) -> Setting<'a> {

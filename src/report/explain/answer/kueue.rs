@@ -256,12 +256,12 @@ impl<'a> Queued<'a> {
             Some(Request { view, settings, leaf, partition, resource: partition.resource(name)?, amount })
         }));
         let lead = format!("{who} can never start: it");
-        let mut after_growth: Vec<Answer> = Vec::new();
+        let mut after_growth: Option<Answer> = None;
         let mut rest: Vec<&Request<'_>> = Vec::new();
         for request in &requests {
             let lent = self.admission.lent(offer, &partition.resources[request.resource]);
             match request.fits_only_with(who, lent) {
-                Some(answer) => after_growth.push(answer),
+                Some(answer) => after_growth = after_growth.or(Some(answer)),
                 None => rest.push(request),
             }
         }
@@ -269,7 +269,7 @@ impl<'a> Queued<'a> {
             let others = rest.iter().filter_map(|request| request.never_fits("It also")).skip(1);
             return Fit::Never(others.fold(first, Answer::and));
         }
-        if let Some(answer) = after_growth.into_iter().next() {
+        if let Some(answer) = after_growth {
             return Fit::Later(answer);
         }
         if let Some(shortage) = self.admission.driver_shortage(leaf, &self.cluster_queue, offer, request) {
