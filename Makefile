@@ -3,7 +3,7 @@
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 
-# Tests on real servers mostly wait, so many run at once. Pools bound how many servers they start.
+# Pools bound how many of these tests use a server at once. The other threads wait for their turn.
 THREADS := -- --test-threads 32
 # These share one Kueue, or start control planes outside the pool. On two cores, more at once are slower.
 KUEUE_THREADS := -- --test-threads 5

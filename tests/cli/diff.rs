@@ -196,7 +196,7 @@ fn says_what_is_missing() {
 #[test]
 fn the_cluster_stands_in_for_a_side_that_is_not_given() {
     let cluster = Cluster::start();
-    cluster.apply(&base());
+    cluster.apply_with_kubectl(&base());
     let against_cluster = |arguments: &[&str], stdin: &str| {
         run(binary().args(arguments).env("KUBECONFIG", cluster.kubeconfig()), stdin)
     };

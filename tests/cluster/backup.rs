@@ -14,7 +14,7 @@ fn a_backup_restores_over_edited_objects_and_over_none() {
     let teams =
         "parent: root, capacity: 50%, autoCreate: {namespaces: {selector: {matchLabels: {team: web}}}}";
     let main = sub_cluster("main", "root: root, mode: Enforce, prune: true, kubernetes: {resourceQuota: {}}");
-    cluster.apply(&[queue("root", ""), queue("teams", teams), main].concat());
+    cluster.apply_with_kubectl(&[queue("root", ""), queue("teams", teams), main].concat());
     cluster.await_limits(&[("web", 4)]);
     let [back_up, restore] = &blocks("docs/operations.md", "Backup and restore", "sh")[..] else { panic!() };
     shell(&cluster, cluster.dir(), back_up);

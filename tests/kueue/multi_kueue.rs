@@ -16,7 +16,11 @@ struct Worker {
 impl Worker {
     fn start(manager: &Cluster, name: &str, cpus: u32) -> Self {
         // With an old etcd a watch ends after three seconds, and the manager would take the worker for lost.
-        let mut cluster = Cluster::start_on_current_etcd();
+        assert!(
+            std::env::var_os("APPORTION_BUILD_ETCD").is_some(),
+            "set APPORTION_BUILD_ETCD=1, as make does"
+        );
+        let mut cluster = Cluster::start_bare();
         let kueue = Manager::start(&cluster);
         cluster.start_garbage_collector();
         Tenant::new(&cluster, "work").add_cpus("node", cpus);

@@ -67,6 +67,15 @@ impl Api {
     }
 
     #[track_caller]
+    pub fn apply_server_side(&self, path: &str, object: &Value) {
+        let url = format!("{}{path}?fieldManager=test&force=true&fieldValidation=Strict", self.server);
+        let request = self.http.patch(url).bearer_auth(&self.token);
+        let request = request.header("Content-Type", "application/apply-patch+yaml");
+        let response = request.body(object.to_string()).send().unwrap();
+        assert!(response.status().is_success(), "{}", response.text().unwrap());
+    }
+
+    #[track_caller]
     pub fn delete(&self, path: &str) {
         let (code, answer) = self.request(Method::DELETE, path, None);
         assert!(code == 200 || code == 202, "{answer}");

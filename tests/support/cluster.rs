@@ -8,7 +8,10 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Api, Outcome, QUEUES, SUB_CLUSTERS, apportion, eventually, http_client, repository, run, tool};
+use super::{
+    Api, Outcome, QUEUES, SUB_CLUSTERS, apportion, documents, eventually, http_client, queue_path,
+    repository, run, sub_cluster_path, tool,
+};
 
 pub struct Cluster {
     pub api: Api,
@@ -34,12 +37,6 @@ impl Cluster {
 
     pub fn start_bare() -> Self {
         Self::start_from(&mut Command::new(repository("scripts/control-plane.sh")))
-    }
-
-    /// With an etcd that Go builds, whatever the environment says.
-    pub fn start_on_current_etcd() -> Self {
-        let mut script = Command::new(repository("scripts/control-plane.sh"));
-        Self::start_from(script.env("APPORTION_BUILD_ETCD", "1"))
     }
 
     /// On the oldest version of Kubernetes that is supported.
@@ -161,8 +158,26 @@ impl Cluster {
         run(command.current_dir(repository("")).args(arguments), stdin)
     }
 
+    /// Starting kubectl costs more than most writes, so our own kinds go straight to the server. Other kinds stand for
+    /// what users already have, and get kubectl's annotation.
     #[track_caller]
     pub fn apply(&self, manifests: &str) {
+        let paths = documents(manifests).into_iter().filter(|object| !object.is_null()).map(|object| {
+            let name = object["metadata"]["name"].as_str()?;
+            match object["kind"].as_str()? {
+                "Queue" => Some((queue_path(name), object)),
+                "SubCluster" => Some((sub_cluster_path(name), object)),
+                _ => None,
+            }
+        });
+        match paths.collect::<Option<Vec<_>>>() {
+            Some(objects) => objects.iter().for_each(|(path, object)| self.apply_server_side(path, object)),
+            None => self.apply_with_kubectl(manifests),
+        }
+    }
+
+    #[track_caller]
+    pub fn apply_with_kubectl(&self, manifests: &str) {
         // The patch is the same without the server's OpenAPI document, which takes most of kubectl's time to read.
         self.kubectl(&["apply", "--openapi-patch=false", "-f", "-"], manifests).ok();
     }

@@ -61,12 +61,10 @@ impl Reusable for PooledCluster {
         }
         std::fs::remove_dir_all(self.dir()).unwrap();
         std::fs::create_dir(self.dir()).unwrap();
+        eventually("the namespaces are gone", || equal(delete_namespaces(self), Vec::<String>::new()));
         eventually("the cluster is empty", || {
-            let mut left = delete_namespaces(self);
-            for collection in EMPTIED {
-                left.extend(delete_all(self, collection));
-            }
-            equal(left, Vec::<String>::new())
+            let left = EMPTIED.into_iter().flat_map(|collection| delete_all(self, collection));
+            equal(left.collect::<Vec<_>>(), Vec::<String>::new())
         });
         true
     }

@@ -37,15 +37,17 @@ pub fn eventually<T>(what: &str, probe: impl FnMut() -> Result<T, String>) -> T 
 /// The same, for an outcome that would also come about later, and in the wrong way.
 #[track_caller]
 pub fn within<T>(limit: Duration, what: &str, mut probe: impl FnMut() -> Result<T, String>) -> T {
-    let deadline = Instant::now() + limit;
+    let began = Instant::now();
     loop {
-        let started = Instant::now();
+        let waited = began.elapsed();
         match probe() {
             Ok(value) => return value,
-            Err(last) if started > deadline => panic!("gave up waiting until {what}: {last}"),
-            // A costly probe runs more rarely, so that it leaves the cores to the servers.
-            Err(_) => std::thread::sleep((2 * started.elapsed()).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)),
+            Err(last) if waited > limit => panic!("gave up waiting until {what}: {last}"),
+            Err(_) => {}
         }
+        // A costly probe and a long wait poll more rarely, which leaves the cores to the servers.
+        let cost = began.elapsed() - waited;
+        std::thread::sleep((2 * cost).max(waited / 5).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
     }
 }
 
