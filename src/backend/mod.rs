@@ -120,7 +120,7 @@ pub trait Enforcer<Connection>: Send {
 
     /// Checks `leadership` before each write. The driver then reads and compares again, so a change in several steps
     /// needs no memory here. A pause drops the future, so every single write must leave the scheduler valid. A long
-    /// rollout should end early on `hurry`, as something newer waits.
+    /// rollout should end early on `hurry`, as something newer waits. One that ends early by itself cancels `hurry`.
     fn apply(
         &mut self,
         connection: &Connection,

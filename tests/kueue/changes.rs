@@ -1,6 +1,7 @@
 //! Changing a tree that is full of work.
 
-use serde_json::json;
+use reqwest::Method;
+use serde_json::{Value, json};
 
 use crate::manager::KUEUE;
 use crate::recorder::Recorder;
@@ -91,4 +92,59 @@ fn an_outage_of_kueue_is_outlasted() {
     assert!(tenant.await_enforced("Refused").contains("failed calling webhook"));
     site.kueue.spawn(&site.cluster);
     tenant.await_quota("b", "3000");
+}
+
+/// A policy keeps Kueue from acknowledging the ClusterQueues that have a label, which makes it as slow as the test likes.
+#[test]
+fn a_kueue_that_acknowledges_nothing_is_reported_and_a_slow_one_is_waited_for() {
+    let site = Site::shared();
+    let (cluster, tenant) = (&site.cluster, site.tenant("slow"));
+    tenant.add_cpus("node", 12);
+    tenant.queues(&[("a", "root", ""), ("b", "root", "")]);
+    tenant.start("", "");
+    tenant.await_quota("a", "6");
+    tenant.await_enforced("InSync");
+    cluster.apply(
+        r#"
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slow}
+spec:
+  matchConstraints:
+    objectSelector: {matchLabels: {slow: "true"}}
+    resourceRules:
+    - {apiGroups: [kueue.x-k8s.io], apiVersions: ["*"], operations: [UPDATE], resources: [clusterqueues/status]}
+  validations: [{expression: "!has(object.metadata.labels.slow)", message: not yet}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slow}
+spec: {policyName: slow, validationActions: [Deny]}
+"#,
+    );
+    let path = |name: &str| format!("{KUEUE}/clusterqueues/{}", tenant.object(name));
+    let label = |name: &str, value: Value| {
+        cluster.patch(&path(name), &json!({"metadata": {"labels": {"slow": value}}}))
+    };
+    label("a", json!("true"));
+    label("b", json!("true"));
+    eventually("the policy applies", || {
+        let probe = json!({"status": {"pendingWorkloads": 1}});
+        equal(
+            cluster.request(Method::PATCH, &format!("{}/status?dryRun=All", path("a")), Some(&probe)).0,
+            422,
+        )
+    });
+
+    tenant.queues(&[("new", "root", "")]);
+    tenant.await_words("Refused", "Kueue has not taken in the last change");
+    label("a", Value::Null);
+    tenant.await_enforced("Progressing");
+    // What only takes away need not wait for Kueue.
+    tenant.queues(&[("a", "root", "state: Stopped")]);
+    eventually("a is stopped", || equal(&tenant.cluster_queue("a")["spec"]["stopPolicy"], "Hold"));
+    assert_eq!(tenant.cluster_queue("new")["code"], 404);
+    label("b", Value::Null);
+    tenant.await_quota("new", "4");
+    tenant.await_enforced("InSync");
 }

@@ -122,5 +122,6 @@ fn the_guide_leads_to_an_admitted_job_and_export_prints_the_same_objects() {
             |objects: &[Value]| objects.iter().map(essence).collect::<std::collections::BTreeSet<_>>();
         equal(essences(applied.json()["items"].as_array().unwrap()), essences(&written))
     });
+    // Its watches would slow down the other tests on this site.
     cluster.delete(&sub_cluster_path("main"));
 }

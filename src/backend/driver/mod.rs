@@ -272,14 +272,19 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
             self.diff(&write.plan).await.map(|(diff, _)| diff.ids()).unwrap_or_default()
         };
         let written = write.ids();
-        let has_failed = |change: &Change| write.failed_objects.contains(&change.id.object);
-        let made: Vec<&Change> = write.changes.iter().filter(|change| !has_failed(change)).collect();
+        let is_missing = |change: &Change| {
+            write.failed_objects.contains(&change.id.object)
+                || write.was_hurried && remaining.contains(&change.id)
+        };
+        let made: Vec<&Change> = write.changes.iter().filter(|change| !is_missing(change)).collect();
         if remaining != written && !made.is_empty() {
             self.channels
                 .send(DriverEvent::Applied { changes: abridge(&made), undid_drift: write.undoes_drift });
         }
         self.handle(Event::Verified { is_complete: remaining.is_empty() });
-        if !write.was_hurried {
+        if write.was_hurried {
+            self.retry.progressed();
+        } else {
             self.retry.read_back(written, remaining, write.undoes_drift, Instant::now());
         }
     }

@@ -85,9 +85,13 @@ impl RetryState {
             let message = "The scheduler accepted the change, but reading back shows no effect.".to_owned();
             self.failed(ApplyError::new(ApplyErrorKind::Rejected, message), remaining, Duration::ZERO, now);
         } else {
-            self.failure = None;
-            self.last_error = None;
+            self.progressed();
         }
+    }
+
+    pub fn progressed(&mut self) {
+        self.failure = None;
+        self.last_error = None;
     }
 
     /// Forgets what does not concern the changes that are wanted now. Backs off from drift that keeps coming back, so

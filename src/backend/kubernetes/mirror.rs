@@ -180,16 +180,6 @@ impl<T: Send + Sync + 'static> Mirror<T> {
         self.wait(|items, _| holds(items)).await
     }
 
-    /// Ends once no item is pending. However many there are, it waits for as long as they get fewer.
-    pub async fn drain(&self, is_pending: impl Fn(&T) -> bool) -> Result<(), PollError> {
-        let count = |items: &Items<T>| items.values().filter(|item| is_pending(item)).count();
-        let mut pending = count(&self.items().await?);
-        while pending > 0 {
-            pending = count(&self.when(|items| count(items) < pending).await?);
-        }
-        Ok(())
-    }
-
     /// A failure that may pass is waited out.
     async fn wait(&self, holds: impl Fn(&Items<T>, Option<u128>) -> bool) -> Result<Items<T>, PollError> {
         let mut receiver = self.contents.clone();
@@ -248,46 +238,5 @@ where
             Action::Create(_) | Action::Patch(_) => seen >= version,
         };
         self.wait(shows).await.map(drop)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use tokio::time::{Instant, sleep};
-
-    use super::*;
-
-    /// Ten items that are pending, of which the first `done` stop being so, one every 20 seconds.
-    fn slow(done: usize) -> Mirror<bool> {
-        let entry = |index: usize, is_pending| Entry {
-            key: index.to_string(),
-            version: None,
-            item: Some(is_pending),
-        };
-        let (sender, contents) = watch::channel(Contents::failed(None));
-        sender.send_modify(|it| it.update(Update::Listed((0..10).map(|index| entry(index, true)).collect())));
-        let task = tokio::spawn(async move {
-            for index in 0..done {
-                sleep(Duration::from_secs(20)).await;
-                sender.send_modify(|it| it.update(Update::Applied(entry(index, false))));
-            }
-            std::future::pending().await
-        });
-        Mirror {
-            resource: ApiResource::erase::<Event>(&()),
-            if_missing: IF_BUILT_IN,
-            outage: PollError::Unreachable,
-            contents,
-            _task: AbortOnDropHandle::new(task),
-        }
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn draining_outlasts_a_slow_peer_and_gives_up_on_one_that_stops() {
-        for (done, is_drained, seconds) in [(10, true, 200), (3, false, 90), (0, false, 30)] {
-            let started = Instant::now();
-            let outcome = slow(done).drain(|&is_pending| is_pending).await;
-            assert_eq!((outcome.is_ok(), started.elapsed().as_secs()), (is_drained, seconds));
-        }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use futures::StreamExt;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
@@ -12,7 +12,7 @@ use crate::backend::kubernetes::request::{self, RequestError};
 use crate::backend::kubernetes::{Connection, Mirror};
 use crate::backend::{Leadership, PollError};
 use crate::engine::Namespace;
-use crate::formats::kubernetes::{DefaultRequests, Live, ObjectKind, Owner, Write};
+use crate::formats::kubernetes::{DefaultRequests, Items, Live, ObjectKind, Owner, Write};
 use crate::formats::kueue::{Flavor, Kind, LocalQueue, QuotaObject, State, Waiting};
 
 const IF_MISSING: &str = "install Kueue 0.15 or later, or remove spec.kubernetes.kueue";
@@ -39,6 +39,15 @@ pub struct Mirrors {
     namespaces: Mirror<Namespace>,
     /// When a Cohort was last written, by this process or perhaps by the one before.
     cohort_written_at: Instant,
+    /// The ClusterQueues that Kueue had not acknowledged at the last look. One that leaves shows that Kueue runs.
+    awaited: HashSet<String>,
+}
+
+/// How far Kueue has got with the writes so far.
+pub enum Progress {
+    CaughtUp,
+    /// It has acknowledged some of them. A large tree can take minutes.
+    CatchingUp,
 }
 
 impl Mirrors {
@@ -62,6 +71,7 @@ impl Mirrors {
             default_requests: Mirror::default_requests(connection),
             namespaces: Mirror::namespaces(connection),
             cohort_written_at: Instant::now(),
+            awaited: HashSet::default(),
         })
     }
 
@@ -81,18 +91,28 @@ impl Mirrors {
 
     /// Gives Kueue a moment to say what it makes of the last writes, so that the next comparison sees that.
     pub async fn glance(&self, owner: &Owner) {
-        _ = timeout(GLANCE, self.cluster_queues.drain(|live| is_unacknowledged(live, owner))).await;
+        _ = timeout(GLANCE, self.cluster_queues.when(|queues| has_caught_up(queues, owner))).await;
     }
 
     /// Kueue watches each kind by itself, so it may see a later write before an earlier one.
-    pub async fn await_kueue(&self, owner: &Owner) -> Result<(), RequestError> {
-        if self.cluster_queues.drain(|live| is_unacknowledged(live, owner)).await.is_err() {
+    pub async fn await_kueue(&mut self, owner: &Owner) -> Result<Progress, RequestError> {
+        let before = self.cluster_queues.current().unwrap_or_default();
+        self.awaited.extend(unacknowledged(&before, owner).cloned());
+        drop(before);
+        let Err(error) = self.cluster_queues.when(|queues| has_caught_up(queues, owner)).await else {
+            self.awaited.clear();
+            self.await_cohorts().await;
+            return Ok(Progress::CaughtUp);
+        };
+        let queues =
+            self.cluster_queues.current().ok_or_else(|| RequestError::unanswered(error.to_string()))?;
+        let earlier = std::mem::replace(&mut self.awaited, unacknowledged(&queues, owner).cloned().collect());
+        if earlier.is_subset(&self.awaited) {
             let cause =
                 "Kueue has not taken in the last change to a ClusterQueue; check that its manager runs";
             return Err(RequestError::unanswered(cause.to_owned()));
         }
-        self.await_cohorts().await;
-        Ok(())
+        Ok(Progress::CatchingUp)
     }
 
     pub async fn await_cohorts(&self) {
@@ -170,6 +190,14 @@ impl Mirrors {
     }
 }
 
-fn is_unacknowledged(live: &Live<QuotaObject>, owner: &Owner) -> bool {
-    live.belongs_to(owner) && live.status.is_behind && !live.is_deleting
+fn has_caught_up(queues: &Items<Live<QuotaObject>>, owner: &Owner) -> bool {
+    unacknowledged(queues, owner).next().is_none()
+}
+
+fn unacknowledged<'a>(
+    queues: &'a Items<Live<QuotaObject>>,
+    owner: &Owner,
+) -> impl Iterator<Item = &'a String> {
+    let own = queues.values().filter(|live| live.belongs_to(owner) && !live.is_deleting);
+    own.filter(|live| live.status.is_behind).map(|live| &live.key)
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::StreamExt;
-use mirrors::Mirrors;
+use mirrors::{Mirrors, Progress};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -109,12 +109,20 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                 if wave.follows_barrier {
                     mirrors.await_cohorts().await;
                 }
-            } else if wave.follows_barrier
-                && let Err(error) = mirrors.await_kueue(&rollout.owner).await
-            {
-                failure = Some(error);
-                paths = None;
-                break;
+            } else if wave.follows_barrier {
+                match mirrors.await_kueue(&rollout.owner).await {
+                    Ok(Progress::CaughtUp) => {}
+                    // Waiting on would hold up edits and polls. The next rollout goes on from here.
+                    Ok(Progress::CatchingUp) => {
+                        hurry.cancel();
+                        return Ok(());
+                    }
+                    Err(error) => {
+                        failure = Some(error);
+                        paths = None;
+                        break;
+                    }
+                }
             }
             let outcomes = mirrors.send_wave(&wave.writes, &mut bases, leadership, hurry).await;
             let is_cut_short = outcomes.len() < wave.writes.len();
