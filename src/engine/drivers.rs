@@ -18,9 +18,10 @@ impl Tree {
         self.nodes[node].settings().limits?.max_running_applications.map(u64::from)
     }
 
-    /// What such a leaf's drivers may use over all sub-clusters.
+    /// What such a leaf's drivers may use over all sub-clusters. `None` if none of those limits drivers.
     pub fn driver_limit(&self, node: NodeId, partition: &Partition) -> Option<Resources> {
         self.driver_minimum(node)?;
+        self.views().find(SubClusterView::limits_drivers)?;
         Some(partition.collect(|resource| {
             let views = self.views().filter(SubClusterView::limits_drivers);
             let sum = saturating_sum(views.filter_map(|view| view.driver_limit(node, partition, resource)));

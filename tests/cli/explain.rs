@@ -302,6 +302,27 @@ fn the_limit_for_drivers_is_the_sum_of_those_on_each_sub_cluster() {
 }
 
 #[test]
+fn the_settings_for_drivers_name_their_override_and_are_marked_where_there_is_no_kueue() {
+    use crate::support::{queue, sub_cluster};
+    let night = "{name: night, from: '2030-01-01T00:00:00Z', until: '2030-01-02T00:00:00Z', limits: {maxRunningApplications: 30}}";
+    let etl = format!(
+        "parent: root, limits: {{maxRunningApplications: 10}}, kueue: {{drivers: {{}}}}, overrides: [{night}]"
+    );
+    let tree = queue("root", "")
+        + &queue("etl", &etl)
+        + &sub_cluster(
+            "main",
+            "root: root, capacity: {cpu: 20}, mode: Enforce, kubernetes: {resourceQuota: {}}",
+        );
+    let text = apportion(&["explain", "etl", "-f", "-", "--at", "2030-01-01T12:00:00Z"], &tree).ok();
+    let line =
+        |start: &str| text.lines().find(|line| line.contains(start)).unwrap_or_else(|| panic!("{text}"));
+    assert!(line("overrides[night].limits.maxRunningApplications: 30").ends_with("[not enforced]"), "{text}");
+    assert!(line("kueue.drivers.minCapacity.cpu: 1").ends_with("[not enforced]"), "{text}");
+    assert!(!text.contains("On Kueue"), "{text}");
+}
+
+#[test]
 fn starts_with_the_answer() {
     let tree = [
         ("a", "parent: root, capacity: 40%, maxCapacity: 60%"),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use crate::api::Kind;
+use crate::api::{Kind, Override};
 use crate::engine::{Node, NodeId, Partition, Tree};
 use crate::manifest::Manifests;
 
@@ -118,7 +118,11 @@ impl<'a> Settings<'a> {
 
     /// Beside `maxAMShare`, these limit a leaf's application masters or Spark drivers.
     fn of_drivers(self, id: NodeId) -> Vec<Setting<'a>> {
-        let count = Field::of_spec("limits.maxRunningApplications");
+        let sets_count =
+            |it: &Override| it.limits.is_some_and(|limits| limits.max_running_applications.is_some());
+        let overrides = &self.tree.nodes[id].settings().overrides;
+        let source = overrides.iter().position(|it| it.phase.is_active() && sets_count(it));
+        let count = Field { source, path: "limits.maxRunningApplications".to_owned() };
         let mut settings =
             Vec::from_iter(self.tree.most_drivers(id).map(|most| self.own(id, &count, most, true)));
         for (resource, amount) in self.tree.driver_minimum(id).unwrap_or_default().iter() {

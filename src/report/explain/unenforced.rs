@@ -59,10 +59,12 @@ impl<'a> Unenforced<'a> {
     /// The same for a setting, by the path of its field.
     pub fn mark_field(&self, field: &str) -> String {
         let figure = match crate::api::last_segment(field) {
+            _ if field.contains("kueue.drivers.") => Enforceable::AmLimit,
             "capacity" | "minCapacity" => Enforceable::Guaranteed,
             "maxCapacity" => Enforceable::Max,
             "lendingLimit" => Enforceable::LendingLimit,
             "maxAMShare" => Enforceable::AmLimit,
+            "maxRunningApplications" => Enforceable::MaxRunningApplications,
             "schedulingPolicy" => Enforceable::SchedulingPolicy,
             "routingPolicy" => Enforceable::RoutingPolicy,
             _ => return String::new(),
