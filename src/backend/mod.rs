@@ -120,14 +120,14 @@ pub trait Enforcer<Connection>: Send {
 
     /// Checks `leadership` before each write. The driver then reads and compares again, so a change in several steps
     /// needs no memory here. A pause drops the future, so every single write must leave the scheduler valid. A long
-    /// rollout should end early on `hurry`, as something newer waits. One that ends early by itself cancels `hurry`.
+    /// rollout should end early on `hurry`, as something newer waits.
     fn apply(
         &mut self,
         connection: &Connection,
         rollout: Self::Rollout,
         leadership: &Leadership,
         hurry: &CancellationToken,
-    ) -> impl Future<Output = Result<(), ApplyError>> + Send;
+    ) -> impl Future<Output = Result<Outcome, ApplyError>> + Send;
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -144,6 +144,16 @@ impl From<anyhow::Error> for PollError {
     fn from(error: anyhow::Error) -> Self {
         Self::Unreachable(error)
     }
+}
+
+/// How a rollout ended that met no failure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Finished,
+    /// It gave way to something newer, and says nothing of the writes that it did not reach.
+    Hurried,
+    /// The scheduler runs, but is slow to take in the writes so far. Waiting on would hold up edits and polls.
+    CatchingUp,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -199,7 +209,7 @@ impl<Connection: Sync> Enforcer<Connection> for NoEnforcer {
         (): (),
         _: &Leadership,
         _: &CancellationToken,
-    ) -> Result<(), ApplyError> {
-        Ok(())
+    ) -> Result<Outcome, ApplyError> {
+        Ok(Outcome::Finished)
     }
 }

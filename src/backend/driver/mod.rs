@@ -22,7 +22,9 @@ pub use channels::{DriverChannels, DriverEvent, LatestPlan};
 pub use report::Report;
 
 use super::metrics::{ErrorKind, Operation};
-use super::{ApplyError, ApplyErrorKind, BackendMetrics, CapacitySource, Enforcer, PollError, Polled};
+use super::{
+    ApplyError, ApplyErrorKind, BackendMetrics, CapacitySource, Enforcer, Outcome, PollError, Polled,
+};
 use crate::api::{Kind, SubCluster, abridge};
 use crate::engine::{Contact, Failure, Observation, Plan, Reading, SubClusterView};
 use crate::formats::{Change, ChangeId, Diff, Managed};
@@ -108,8 +110,7 @@ struct Write {
     plan: Arc<Plan>,
     changes: Vec<Change>,
     undoes_drift: bool,
-    /// It may then have ended before any change was complete.
-    was_hurried: bool,
+    outcome: Outcome,
     failed_objects: BTreeSet<String>,
 }
 
@@ -246,7 +247,7 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
                 plan: latest.plan,
                 changes: diff.changes,
                 undoes_drift,
-                was_hurried: false,
+                outcome: Outcome::Finished,
                 failed_objects: BTreeSet::new(),
             };
             self.next_write = Some((write, rollout));
@@ -274,7 +275,7 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
         let written = write.ids();
         let is_missing = |change: &Change| {
             write.failed_objects.contains(&change.id.object)
-                || write.was_hurried && remaining.contains(&change.id)
+                || write.outcome != Outcome::Finished && remaining.contains(&change.id)
         };
         let made: Vec<&Change> = write.changes.iter().filter(|change| !is_missing(change)).collect();
         if remaining != written && !made.is_empty() {
@@ -282,10 +283,11 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
                 .send(DriverEvent::Applied { changes: abridge(&made), undid_drift: write.undoes_drift });
         }
         self.handle(Event::Verified { is_complete: remaining.is_empty() });
-        if write.was_hurried {
-            self.retry.progressed();
-        } else {
-            self.retry.read_back(written, remaining, write.undoes_drift, Instant::now());
+        // One that ended early may have completed no change, which is no sign that it had no effect.
+        match write.outcome {
+            Outcome::Finished => self.retry.read_back(written, remaining, write.undoes_drift, Instant::now()),
+            Outcome::Hurried => {}
+            Outcome::CatchingUp => self.retry.progressed(),
         }
     }
 
@@ -322,8 +324,7 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
             outcome = self.enforcer.apply(&scheduler.connection, rollout, &self.channels.leadership, &hurry) => outcome,
             never = growth => never,
         };
-        write.was_hurried = hurry.is_cancelled();
-        if write.was_hurried {
+        if hurry.is_cancelled() || outcome == Ok(Outcome::CatchingUp) {
             self.polls.repeat_for_write();
         }
         self.metrics.record(&self.name, Operation::Write, started.elapsed());
@@ -336,9 +337,12 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
                 self.handle(Event::Failed)
             }
             outcome => {
-                if let Err(error) = outcome {
-                    self.record(&error);
-                    write.failed_objects.extend(error.objects);
+                match outcome {
+                    Ok(outcome) => write.outcome = outcome,
+                    Err(error) => {
+                        self.record(&error);
+                        write.failed_objects.extend(error.objects);
+                    }
                 }
                 self.unverified = Some(write);
                 self.handle(Event::Applied)

@@ -100,8 +100,7 @@ impl RetryState {
         let changes = diff.ids();
         if changes.is_empty() {
             self.written.clear();
-            self.failure = None;
-            self.last_error = None;
+            self.progressed();
             self.drift.take_if(|drift| now > drift.corrected_at + AFTER_REJECTION.limit);
         }
         self.failure

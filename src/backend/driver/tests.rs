@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use super::*;
 use crate::api::{EnforcementState, Load, Queue};
-use crate::backend::{ApplyError, Leadership, Term, supervisor};
+use crate::backend::{ApplyError, Leadership, Outcome, Term, supervisor};
 use crate::engine::{self, Capacity, Identity, Retirement, Snapshot};
 use crate::formats::{Change, Remarks};
 
@@ -36,6 +36,10 @@ struct Scheduler {
     /// Whether each look finds other load.
     is_busy: bool,
     fault: Option<Fault>,
+    /// Whether a second object differs. It is written last.
+    has_late_change: bool,
+    /// How each rollout ends, if it ends before its last write.
+    early_end: Option<Outcome>,
     looks: usize,
     writes: usize,
 }
@@ -83,7 +87,11 @@ impl Enforcer<()> for Fake {
         let wanted = if state.is_stepwise { queues.min(state.value + 1) } else { queues };
         let change = (state.value != wanted)
             .then(|| Change::new("value".to_owned(), Some(&wanted), "set it".to_owned()));
-        (Diff::new(Vec::from_iter(change), state.value as u64, Remarks::default()), wanted)
+        let late_change = state
+            .has_late_change
+            .then(|| Change::new("late".to_owned(), Some(&0), "set the rest".to_owned()));
+        let changes = change.into_iter().chain(late_change).collect();
+        (Diff::new(changes, state.value as u64, Remarks::default()), wanted)
     }
 
     async fn apply(
@@ -92,17 +100,23 @@ impl Enforcer<()> for Fake {
         wanted: usize,
         leadership: &Leadership,
         _: &CancellationToken,
-    ) -> Result<(), ApplyError> {
+    ) -> Result<Outcome, ApplyError> {
         assert!(leadership.is_valid());
         let latency = self.0.lock().unwrap().write_latency;
         sleep(latency).await;
         let mut scheduler = self.0.lock().unwrap();
         scheduler.writes += 1;
-        let Some(fault) = scheduler.fault else {
+        if let Some(end) = scheduler.early_end {
             scheduler.value = wanted;
-            return Ok(());
-        };
-        fault(&mut scheduler.value, wanted).map_err(|kind| ApplyError::new(kind, "no way".to_owned()))
+            return Ok(end);
+        }
+        let fault = scheduler.fault.unwrap_or(|value, wanted| {
+            *value = wanted;
+            Ok(())
+        });
+        fault(&mut scheduler.value, wanted).map_err(|kind| ApplyError::new(kind, "no way".to_owned()))?;
+        scheduler.has_late_change = false;
+        Ok(Outcome::Finished)
     }
 }
 
@@ -118,6 +132,8 @@ struct Bench {
     report: Option<Report>,
     /// For each Event, whether it was about drift.
     events: Vec<bool>,
+    /// The changes that the Events have named.
+    applied: Vec<String>,
     readings: usize,
 }
 
@@ -151,6 +167,7 @@ impl Bench {
             registry: Registry::default(),
             report: None,
             events: Vec::new(),
+            applied: Vec::new(),
             readings: 0,
         };
         bench.edit(|_| {});
@@ -180,7 +197,10 @@ impl Bench {
                     self.plan();
                 }
                 DriverEvent::Reported(report) => self.report = Some(report),
-                DriverEvent::Applied { undid_drift, .. } => self.events.push(undid_drift),
+                DriverEvent::Applied { changes, undid_drift } => {
+                    self.events.push(undid_drift);
+                    self.applied.push(changes);
+                }
             }
         }
     }
@@ -450,6 +470,53 @@ async fn a_rollout_that_fails_halfway_shows_its_error_and_goes_on_within_seconds
         bench.run(11).await;
         assert_eq!(bench.state(), EnforcementState::InSync);
         assert_eq!(bench.report.as_ref().unwrap().unenforced, []);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failure_outlasts_a_hurried_rollout_but_not_a_scheduler_that_catches_up() {
+    for (end, state) in
+        [(Outcome::Hurried, EnforcementState::Refused), (Outcome::CatchingUp, EnforcementState::Progressing)]
+    {
+        let mut bench = Bench::start().await;
+        *bench.scheduler() = Scheduler {
+            value: 1,
+            write_latency: SECOND,
+            fault: Some(|_, _| Err(ApplyErrorKind::Transient)),
+            has_late_change: true,
+            ..Scheduler::default()
+        };
+        bench.run(60).await;
+        assert_eq!(bench.state(), EnforcementState::Refused);
+        let failed_writes = bench.writes();
+        bench.scheduler().early_end = Some(end);
+        bench.run(30).await;
+        assert!(bench.writes() > failed_writes);
+        assert_eq!(bench.state(), state);
+        *bench.scheduler() = Scheduler { value: 1, has_late_change: true, ..Scheduler::default() };
+        bench.run(5).await;
+        assert_eq!(bench.state(), EnforcementState::InSync);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_event_of_a_rollout_that_ends_early_names_only_what_was_written() {
+    for end in [Outcome::Hurried, Outcome::CatchingUp] {
+        let mut bench = Bench::start().await;
+        *bench.scheduler() = Scheduler {
+            value: 1,
+            write_latency: SECOND,
+            has_late_change: true,
+            early_end: Some(end),
+            ..Scheduler::default()
+        };
+        bench.add_queue();
+        bench.run(30).await;
+        assert_eq!(bench.state(), EnforcementState::Progressing);
+        assert_eq!(bench.applied, ["set it"]);
+        bench.scheduler().early_end = None;
+        bench.run(5).await;
+        assert_eq!(bench.applied, ["set it", "set the rest"]);
     }
 }
 

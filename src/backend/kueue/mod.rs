@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::kubernetes::Connection;
 use super::kubernetes::request::{self, RequestError};
-use super::{ApplyError, ApplyErrorKind, Leadership, PollError};
+use super::{ApplyError, ApplyErrorKind, Leadership, Outcome, PollError};
 use crate::api::Load;
 use crate::engine::SubClusterView;
 use crate::formats::Diff;
@@ -92,7 +92,7 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
         rollout: Rollout,
         leadership: &Leadership,
         hurry: &CancellationToken,
-    ) -> Result<(), ApplyError> {
+    ) -> Result<Outcome, ApplyError> {
         let mirrors = Mirrors::of(&mut self.mirrors, connection);
         let mut has_progressed = false;
         // `None` once anything but a LocalQueue has failed.
@@ -112,11 +112,7 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
             } else if wave.follows_barrier {
                 match mirrors.await_kueue(&rollout.owner).await {
                     Ok(Progress::CaughtUp) => {}
-                    // Waiting on would hold up edits and polls. The next rollout goes on from here.
-                    Ok(Progress::CatchingUp) => {
-                        hurry.cancel();
-                        return Ok(());
-                    }
+                    Ok(Progress::CatchingUp) => return Ok(Outcome::CatchingUp),
                     Err(error) => {
                         failure = Some(error);
                         paths = None;
@@ -148,14 +144,14 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                 }
             }
             if is_cut_short && failure.is_none() {
-                return Ok(());
+                return Ok(Outcome::Hurried);
             }
         }
         let Some(error) = failure else {
             if !changes_only_figures {
                 hurry.run_until_cancelled(mirrors.glance(&rollout.owner)).await;
             }
-            return Ok(());
+            return Ok(Outcome::Finished);
         };
         let kind = match (has_progressed, error.is_invalid()) {
             (true, _) => ApplyErrorKind::PartlyApplied,

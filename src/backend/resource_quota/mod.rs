@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::kubernetes::Connection;
-use super::{ApplyError, ApplyErrorKind, Context, Leadership, PollError};
+use super::{ApplyError, ApplyErrorKind, Context, Leadership, Outcome, PollError};
 use crate::api::Load;
 use crate::engine::SubClusterView;
 use crate::formats::Diff;
@@ -114,8 +114,8 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
         writes: Vec<Write<Kind>>,
         leadership: &Leadership,
         _: &CancellationToken,
-    ) -> Result<(), ApplyError> {
-        let Some(mirrors) = &self.mirrors else { return Ok(()) };
+    ) -> Result<Outcome, ApplyError> {
+        let Some(mirrors) = &self.mirrors else { return Ok(Outcome::Finished) };
         let outcomes = mirrors.send(connection, &writes, leadership).await;
         let has_progressed = outcomes.iter().any(|(_, outcome)| outcome.is_ok());
         let is_cut_short = outcomes.len() < writes.len();
@@ -143,6 +143,6 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                 error = Some(ApplyError::new(kind, message));
             }
         }
-        error.map_or(Ok(()), |error| Err(ApplyError { objects, ..error }))
+        error.map_or(Ok(Outcome::Finished), |error| Err(ApplyError { objects, ..error }))
     }
 }

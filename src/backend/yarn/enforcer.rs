@@ -12,7 +12,7 @@ use super::Connection;
 use super::client::HttpError;
 use crate::api::Load;
 use crate::backend::backoff::Backoff;
-use crate::backend::{ApplyError, ApplyErrorKind, Leadership, PollError};
+use crate::backend::{ApplyError, ApplyErrorKind, Leadership, Outcome, PollError};
 use crate::engine::SubClusterView;
 use crate::formats::Diff;
 use crate::formats::yarn::live::{self, ClusterState, Mutation, Recollection, Refusal, Updates};
@@ -79,10 +79,12 @@ impl crate::backend::Enforcer<Connection> for Enforcer {
         rollout: Option<Mutation>,
         leadership: &Leadership,
         _: &CancellationToken,
-    ) -> Result<(), ApplyError> {
-        let Some(mutation) = rollout else { return Ok(()) };
+    ) -> Result<Outcome, ApplyError> {
+        let Some(mutation) = rollout else { return Ok(Outcome::Finished) };
         self.counted_bytes = live::store::share_bytes(&mutation);
-        let Err(words) = self.send(connection, &mutation.updates(), leadership).await? else { return Ok(()) };
+        let Err(words) = self.send(connection, &mutation.updates(), leadership).await? else {
+            return Ok(Outcome::Finished);
+        };
         let rejected =
             ApplyError::new(ApplyErrorKind::Rejected, format!("YARN did not take the change: {words}"));
         let (structure, settings) = mutation.separated();
