@@ -21,10 +21,13 @@ impl Tree {
     /// What such a leaf's drivers may use over all sub-clusters. `None` if none of those limits drivers.
     pub fn driver_limit(&self, node: NodeId, partition: &Partition) -> Option<Resources> {
         self.driver_minimum(node)?;
-        self.views().find(SubClusterView::limits_drivers)?;
+        let views: Vec<SubClusterView<'_>> = self.views().filter(SubClusterView::limits_drivers).collect();
+        if views.is_empty() {
+            return None;
+        }
         Some(partition.collect(|resource| {
-            let views = self.views().filter(SubClusterView::limits_drivers);
-            let sum = saturating_sum(views.filter_map(|view| view.driver_limit(node, partition, resource)));
+            let sum =
+                saturating_sum(views.iter().filter_map(|view| view.driver_limit(node, partition, resource)));
             sum.min(partition.max.get(node, resource))
         }))
     }

@@ -84,17 +84,18 @@ impl<'a> Diff<'a> {
 }
 
 fn breach(figures: &Ledgers<'_>, upcoming: &[Period], limit: Percent) -> Option<String> {
-    let now = figures.changes().filter(|change| change.over_max_loss).map(|change| change.name);
+    let now = figures.changes().filter(|change| change.over_max_loss);
+    let mut queues: HashSet<Cow<'_, str>> = now.map(|change| change.name).collect();
     let later_ledgers =
         || upcoming.iter().flat_map(|period| period.figures.iter().map(|ledger| (period.from, ledger)));
+    // Building the present ledgers is costly, so they are searched only if they hold a loss.
+    let example = if queues.is_empty() {
+        later_ledgers().find_map(|(from, ledger)| Some(format!("{} at {from}", first_loss(ledger)?)))?
+    } else {
+        figures.iter().find_map(|ledger| first_loss(&ledger))?
+    };
     let later = later_ledgers().flat_map(|(_, ledger)| &ledger.queues).filter(|change| change.over_max_loss);
-    let queues: HashSet<Cow<'_, str>> = now.chain(later.map(|change| change.name.clone())).collect();
-    if queues.is_empty() {
-        return None;
-    }
-    let example = figures.iter().find_map(|ledger| first_loss(&ledger)).or_else(|| {
-        later_ledgers().find_map(|(from, ledger)| Some(format!("{} at {from}", first_loss(ledger)?)))
-    })?;
+    queues.extend(later.map(|change| change.name.clone()));
     let (who, such_as) = match queues.len() {
         1 => ("1 queue that nobody edited loses".to_owned(), ":"),
         several => (format!("{several} queues that nobody edited lose"), "; for one,"),

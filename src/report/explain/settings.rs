@@ -47,6 +47,12 @@ impl Field {
     fn of_spec(path: &str) -> Self {
         Self { source: None, path: path.to_owned() }
     }
+
+    /// In the first active override that sets it, or else in the spec.
+    fn in_force(node: &Node, path: &str, sets_it: impl Fn(&Override) -> bool) -> Self {
+        let source = node.settings().overrides.iter().position(|it| it.phase.is_active() && sets_it(it));
+        Self { source, path: path.to_owned() }
+    }
 }
 
 impl<'a> Settings<'a> {
@@ -120,9 +126,7 @@ impl<'a> Settings<'a> {
     fn of_drivers(self, id: NodeId) -> Vec<Setting<'a>> {
         let sets_count =
             |it: &Override| it.limits.is_some_and(|limits| limits.max_running_applications.is_some());
-        let overrides = &self.tree.nodes[id].settings().overrides;
-        let source = overrides.iter().position(|it| it.phase.is_active() && sets_count(it));
-        let count = Field { source, path: "limits.maxRunningApplications".to_owned() };
+        let count = Field::in_force(&self.tree.nodes[id], "limits.maxRunningApplications", sets_count);
         let mut settings =
             Vec::from_iter(self.tree.most_drivers(id).map(|most| self.own(id, &count, most, true)));
         for (resource, amount) in self.tree.driver_minimum(id).unwrap_or_default().iter() {
@@ -138,11 +142,9 @@ impl<'a> Settings<'a> {
     pub fn state(self, id: NodeId) -> Setting<'a> {
         let state = self.tree.nodes[id].state;
         self.inherited(id, "state", format!("{state:?}"), |above| {
-            let overrides = &above.settings().overrides;
-            let source = overrides.iter().position(|it| it.phase.is_active() && it.state.is_some());
             // Running below a stopped queue has no effect.
             let holds = above.settings().state == Some(state) && above.state == state;
-            holds.then(|| Field { source, path: "state".to_owned() })
+            holds.then(|| Field::in_force(above, "state", |it| it.state.is_some()))
         })
     }
 
