@@ -1,5 +1,7 @@
 //! The two CustomResourceDefinitions.
 
+use std::collections::BTreeMap;
+
 use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
@@ -15,6 +17,12 @@ pub fn crds() -> [Value; 2] {
         }),
         finish(json!(SubCluster::crd()), |_| {}),
     ]
+}
+
+/// The schemas of [`crds`] by kind, without their descriptions and status. `make generate` writes the file, as deriving
+/// them would take most of the time of a command on a small tree.
+pub fn validation_schemas() -> BTreeMap<String, Value> {
+    serde_json::from_str(include_str!("validation_schemas.json")).unwrap_or_default()
 }
 
 fn finish(mut crd: Value, adjust: impl FnOnce(&mut Value)) -> Value {

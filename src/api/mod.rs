@@ -22,7 +22,7 @@ mod yarn;
 use std::time::Duration;
 
 pub use by_name::ByName;
-pub use crd::crds;
+pub use crd::{crds, validation_schemas};
 pub use kubernetes::*;
 pub use older_servers::{FULL_RULES_SINCE, crds_for_older_servers};
 pub use overrides::*;

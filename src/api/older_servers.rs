@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use super::crds;
 use super::rules::{self, Rule, entries};
+use super::{crds, validation_schemas};
 
 const SCHEMA: &str = "/spec/versions/0/schema/openAPIV3Schema";
 const VALIDATIONS: &str = "x-kubernetes-validations";
@@ -99,11 +99,9 @@ impl Checks {
 /// What a newer API server would have said in refusing this spec.
 pub(super) fn refusal(kind: &str, spec: &Value) -> Option<String> {
     static BY_KIND: LazyLock<BTreeMap<String, Checks>> = LazyLock::new(|| {
-        let of_spec = |crd: &Value| {
-            let checks = Checks::of(&crd.pointer(SCHEMA)?["properties"]["spec"])?;
-            Some((crd["spec"]["names"]["kind"].as_str()?.to_owned(), checks))
-        };
-        crds().iter().filter_map(of_spec).collect()
+        let of_spec =
+            |(kind, schema): (String, Value)| Some((kind, Checks::of(&schema["properties"]["spec"])?));
+        validation_schemas().into_iter().filter_map(of_spec).collect()
     });
     BY_KIND.get(kind)?.first_broken(spec).map(|broken| format!("spec{broken}"))
 }

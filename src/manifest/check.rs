@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use smol_str::{SmolStr, ToSmolStr};
 
 use crate::api::rules::{self, Rule};
-use crate::api::{API_VERSION, closest_spelling, crds};
+use crate::api::{API_VERSION, closest_spelling, validation_schemas};
 
 /// What is wrong at a path of keys and indexes.
 pub struct Mistake {
@@ -64,11 +64,8 @@ fn collect_patterns(schema: &Value, patterns: &mut HashMap<String, Matcher>) {
 
 impl Checker {
     fn new() -> Self {
-        let schema = |mut crd: Value| {
-            let kind = crd["spec"]["names"]["kind"].as_str().unwrap_or_default().to_owned();
-            (kind, with_metadata(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"].take()))
-        };
-        let schemas: HashMap<String, Value> = crds().into_iter().map(schema).collect();
+        let schemas = validation_schemas().into_iter().map(|(kind, schema)| (kind, with_metadata(schema)));
+        let schemas: HashMap<String, Value> = schemas.collect();
         let mut patterns = HashMap::default();
         schemas.values().for_each(|schema| collect_patterns(schema, &mut patterns));
         Self {

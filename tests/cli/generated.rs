@@ -53,6 +53,18 @@ fn the_crd_files_match_the_types() {
     }
 }
 
+#[test]
+fn the_schemas_that_the_program_validates_with_match_the_crds() {
+    let mut by_kind = json!({});
+    for (_, crd) in crds() {
+        let mut schema = schema(&crd);
+        schema["properties"].as_object_mut().unwrap().remove("status");
+        visit(&mut schema, "", &mut |schema, _| _ = schema.as_object_mut().unwrap().remove("description"));
+        by_kind[crd["spec"]["names"]["kind"].as_str().unwrap()] = schema;
+    }
+    assert_current("src/api/validation_schemas.json", &format!("{by_kind}\n"));
+}
+
 /// Flux drops them from a Git source.
 #[test]
 fn the_chart_and_the_manifests_have_no_symbolic_link() {
