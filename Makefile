@@ -42,7 +42,7 @@ test-release:
 	cargo test --locked --test release -- --test-threads 3
 
 test-page:
-	cargo test --locked --test page
+	cargo test --locked --test page $(THREADS)
 
 test-kueue:
 	scripts/tools.sh kueue

@@ -59,6 +59,21 @@ clusters:
 KUBECONFIG
 }
 
+# The API server would make RSA keys, which are slower to make and to connect with.
+write_certificate() {
+  openssl ecparam -genkey -name prime256v1 -noout -out "$dir/certs/apiserver.key"
+  openssl req -x509 -new -sha256 -days 365 -key "$dir/certs/apiserver.key" -out "$dir/certs/apiserver.crt" \
+    -subj /CN=throwaway -config /dev/stdin <<CONFIG
+[req]
+distinguished_name = subject
+x509_extensions = server
+[subject]
+[server]
+extendedKeyUsage = serverAuth
+subjectAltName = IP:127.0.0.1, DNS:localhost, DNS:kubernetes, DNS:kubernetes.default.svc
+CONFIG
+}
+
 is_ready() {
   curl --fail --silent --output /dev/null --max-time 5 --noproxy '*' --cacert "$dir/certs/apiserver.crt" \
     --header "Authorization: Bearer $token" "https://127.0.0.1:$port/readyz"
@@ -66,14 +81,15 @@ is_ready() {
 
 start_apiserver() {
   "$apiserver" --etcd-servers "$etcd_url" --bind-address 127.0.0.1 --advertise-address 127.0.0.1 \
-    --secure-port "$port" --cert-dir "$dir/certs" --token-auth-file "$dir/tokens.csv" --authorization-mode RBAC \
+    --secure-port "$port" --tls-cert-file "$dir/certs/apiserver.crt" --tls-private-key-file "$dir/certs/apiserver.key" \
+    --token-auth-file "$dir/tokens.csv" --authorization-mode RBAC \
     --service-account-issuer https://kubernetes.default.svc --service-account-key-file "$dir/accounts.key" \
     --service-account-signing-key-file "$dir/accounts.key" --service-cluster-ip-range 10.0.0.0/24 \
     --endpoint-reconciler-type none --disable-admission-plugins ServiceAccount \
     </dev/null >>"$dir/kube-apiserver.log" 2>&1 &
   apiserver_pid=$!
   local deadline=$((SECONDS + 180))
-  until [ -s "$dir/certs/apiserver.key" ] && is_ready; do
+  until is_ready; do
     if [ "$SECONDS" -ge "$deadline" ] || ! kill -0 "$apiserver_pid" "$etcd_pid" 2>/dev/null; then
       echo "The control plane did not start:" >&2
       tail -n 10 "$dir/etcd.log" "$dir/kube-apiserver.log" >&2
@@ -95,13 +111,14 @@ start_manager() {
   manager_pid=$!
 }
 
-mkdir -p "$dir"
+mkdir -p "$dir/certs"
 port=$(free_ports)
 etcd_url=http://127.0.0.1:$((port + 1))
 peer_url=http://127.0.0.1:$((port + 2))
 token=t$(openssl rand -hex 16)
 echo "$token,admin,admin,system:masters" >"$dir/tokens.csv"
 openssl ecparam -genkey -name prime256v1 -noout -out "$dir/accounts.key"
+write_certificate
 
 "$etcd" --data-dir "$dir/etcd" --listen-client-urls "$etcd_url" --advertise-client-urls "$etcd_url" \
   --listen-peer-urls "$peer_url" --initial-advertise-peer-urls "$peer_url" --initial-cluster "default=$peer_url" \

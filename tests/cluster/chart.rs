@@ -22,6 +22,7 @@ pub fn install(options: &str) -> Cluster {
 pub fn helm(cluster: &Cluster, arguments: &str) -> Outcome {
     let mut command = Command::new(tool("helm"));
     command.current_dir(repository("")).env("KUBECONFIG", cluster.kubeconfig()).env("HOME", cluster.dir());
+    command.env("GOGC", SHORT_LIVED_GOGC);
     run(command.args(arguments.split(' ')).args(["--namespace", "quota"]), "")
 }
 

@@ -58,7 +58,7 @@ spec: {policyName: no-children, validationActions: [Deny]}
 #[test]
 fn children_that_a_policy_forbids_delay_nothing_and_their_owner_says_why() {
     let cluster = Cluster::lease();
-    cluster.apply(POLICY);
+    cluster.apply_with_kubectl(POLICY);
     let probe = &documents(&queue("people.probe", ""))[0];
     eventually("the policy is in force", || {
         equal(cluster.request(Method::POST, &format!("{QUEUES}?dryRun=All"), Some(probe)).0, 403)
@@ -276,7 +276,7 @@ fn crds_that_prune_a_status_field_cause_no_loop_and_are_named() {
 fn a_webhook_that_hangs_on_new_children_delays_no_figure_of_their_tree() {
     let cluster = Cluster::lease();
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    cluster.apply(&format!(
+    cluster.apply_with_kubectl(&format!(
         "
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -306,7 +306,7 @@ fn a_child_that_may_not_be_deleted_has_no_figures_and_names_the_latest_cause() {
     let cluster = Cluster::lease();
     let policy = |message: &str| {
         let policy = POLICY.replace("CREATE", "DELETE").replace("!object.", "!oldObject.");
-        cluster.apply(&policy.replace("not on Fridays", message));
+        cluster.apply_with_kubectl(&policy.replace("not on Fridays", message));
     };
     let people = |names: &str| queue("people", &format!("parent: root, autoCreate: {{names: [{names}]}}"));
     policy("not on Fridays");

@@ -18,7 +18,7 @@ fn report(cluster: &Cluster, node: &str, ready: &str) {
 
 fn store_kubeconfig(cluster: &Cluster, name: &str, text: &str) {
     let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": {"value": text}});
-    cluster.apply(&secret.to_string());
+    cluster.apply_with_kubectl(&secret.to_string());
 }
 
 fn follow(cluster: &Cluster, name: &str, fields: &str) {

@@ -104,7 +104,7 @@ fn a_kueue_that_acknowledges_nothing_is_reported_and_a_slow_one_is_waited_for() 
     tenant.start("", "");
     tenant.await_quota("a", "6");
     tenant.await_enforced("InSync");
-    cluster.apply(
+    cluster.apply_with_kubectl(
         r#"
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

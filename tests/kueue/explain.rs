@@ -184,7 +184,7 @@ fn a_job_waits_although_the_tree_has_room() {
     tenant.add_cpus("node", 10);
     let strict = "cohortName: room, queueingStrategy: StrictFIFO";
     let by_hand = cluster_queue("room.old", "room-any cpu=5 pods=2", strict);
-    site.cluster.apply(&(flavor("room-any", "") + &by_hand));
+    site.cluster.apply_with_kubectl(&(flavor("room-any", "") + &by_hand));
     tenant.queues(&[("old", "root", ""), ("new", "root", "")]);
     tenant.start("", "adopt: true");
     tenant.await_enforced("InSync");

@@ -26,7 +26,7 @@ fn the_guide_takes_a_busy_cluster_over_and_gives_it_back() {
     let tenant = Tenant::new(cluster, "work");
     tenant.add_node("node", json!({}), json!({"cpu": "24", "memory": "24Gi"}));
     let reclaim = "preemption: {reclaimWithinCohort: Any}";
-    cluster.apply(
+    cluster.apply_with_kubectl(
         &[
             flavor("general", ""),
             cluster_queue("train", "general cpu=4 memory=4Gi", &format!("cohortName: research, {reclaim}")),

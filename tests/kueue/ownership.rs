@@ -36,7 +36,7 @@ fn a_busy_cluster_queue_is_adopted_on_request_and_keeps_its_work_and_its_other_f
     let (cluster, tenant) = (&site.cluster, site.tenant("adopt"));
     let (path, legacy) = (sub_cluster_path("adopt"), format!("{KUEUE}/clusterqueues/adopt.legacy"));
     tenant.add_cpus("node", 4);
-    cluster.apply(LEGACY);
+    cluster.apply_with_kubectl(LEGACY);
     tenant.submit("old", 3);
     tenant.await_jobs("old", 3, 0);
     let (jobs, before) = (tenant.running("old"), cluster.get(&legacy));
@@ -78,7 +78,7 @@ fn an_edit_in_the_middle_of_a_rollout_is_not_overwritten() {
     let quota = |cpus: u32, builders: u32| format!("race-any cpu={cpus} example.com/builder={builders}");
     let objects =
         ["race.giver", "race.taker"].map(|name| cluster_queue(name, &quota(2, 1), "cohortName: race"));
-    cluster.apply(&(flavor("race-any", "") + &objects.concat()));
+    cluster.apply_with_kubectl(&(flavor("race-any", "") + &objects.concat()));
     let proxy = Proxy::start(cluster, &cluster.token);
     let kubeconfig = std::fs::read_to_string(&proxy.kubeconfig).unwrap();
     let secret = json!({"metadata": {"name": "race"}, "stringData": {"kubeconfig": kubeconfig}});

@@ -91,7 +91,7 @@ impl Scheduler for Kueue {
         let objects = flavor(&format!("{name}-any"), "")
             + &cluster_queue(&format!("{name}-shared"), &quota, &format!("cohortName: {name}-implicit"))
             + &cluster_queue(&format!("{name}-alone"), &quota, "queueingStrategy: StrictFIFO");
-        self.site.cluster.apply(&objects);
+        self.site.cluster.apply_with_kubectl(&objects);
         apportion(&["import", "-", "--prefix", name], &objects).ok()
     }
 

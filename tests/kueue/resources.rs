@@ -26,7 +26,7 @@ fn jobs_without_an_annotation_run_on_flavors_with_a_topology() {
     tenant.add_node("node", json!({"kubernetes.io/hostname": "racks.node"}), allocatable);
     // The API server gives a new node this taint, and no node controller runs that would take it off.
     site.cluster.patch("/api/v1/nodes/racks.node", &json!({"spec": {"taints": null}}));
-    site.cluster.apply(
+    site.cluster.apply_with_kubectl(
         &[
             object("Topology", "racks", "levels: [{nodeLabel: kubernetes.io/hostname}]"),
             flavor("racks-hosts", "nodeLabels: {tenant: racks}, topologyName: racks"),
@@ -69,7 +69,7 @@ fn quota_on_device_classes_and_transformed_resources_stays_and_is_divided() {
     let site = Site::shared();
     let tenant = site.tenant("charged");
     let quota = "charged-any cpu=20 example.com/card=2 example.com/credit=4";
-    site.cluster.apply(
+    site.cluster.apply_with_kubectl(
         &[
             CLAIM.replace("NAMESPACE", tenant.name),
             flavor("charged-any", ""),
@@ -92,7 +92,7 @@ fn device_classes_and_transformed_resources_work_in_a_new_tree() {
     let site = Site::shared();
     let tenant = site.tenant("fresh");
     tenant.add_cpus("node", 20);
-    site.cluster.apply(&CLAIM.replace("NAMESPACE", tenant.name));
+    site.cluster.apply_with_kubectl(&CLAIM.replace("NAMESPACE", tenant.name));
     tenant.queues(&[("a", "root", "maxCapacity: 50%"), ("b", "root", "")]);
     tenant.start("", "");
     submit_both(&tenant, "b");

@@ -127,7 +127,7 @@ fn take_over_at_random(seed: u64) -> bool {
     let name = format!("seed{seed}");
     let tenant = site.tenant(&name);
     let setup = RandomSetup::new(seed, &name);
-    site.cluster.apply(&setup.manifests());
+    site.cluster.apply_with_kubectl(&setup.manifests());
     let before = tenant.outcomes(&setup.workloads);
     assert!(before.iter().any(|outcome| outcome.contains("cpu")), "{before:#?}");
 
@@ -160,7 +160,7 @@ fn work_in_two_resource_groups_goes_on_and_new_work_goes_where_it_went() {
     let tenant = site.tenant("groups");
     let gpus = "nodeLabels: {pool: gpu}, nodeTaints: [{key: gpu, effect: NoSchedule}], tolerations: [{key: gpu, operator: Exists}]";
     let fields = "cohortName: groups-all, preemption: {reclaimWithinCohort: Any}";
-    site.cluster.apply(
+    site.cluster.apply_with_kubectl(
         &[
             flavor("groups-plain", ""),
             flavor("groups-gpu", gpus),

@@ -15,7 +15,7 @@ fn they_keep_their_names_their_quota_and_their_work() {
     let site = Site::shared();
     let (cluster, tenant) = (&site.cluster, site.tenant("upgrade"));
     cluster.patch("/api/v1/namespaces/upgrade", &json!({"metadata": {"labels": {"joins": "upgrade"}}}));
-    cluster.apply(&stored("kueue-objects.yaml"));
+    cluster.apply_with_kubectl(&stored("kueue-objects.yaml"));
     let written = || {
         let objects = ["resourceflavors", "cohorts", "clusterqueues", "localqueues"]
             .map(|plural| tenant.written(plural))

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use k8s_openapi::ByteString;
 use serde_json::{Value, json};
 
-use crate::support::{equal, eventually, free_port, http_client, repository, run};
+use crate::support::{Lease, Pool, Reusable, equal, eventually, free_port, http_client, repository, run};
 
 pub const ENTER: &str = "\u{e007}";
 pub const ESCAPE: &str = "\u{e00c}";
@@ -28,8 +28,8 @@ pub struct Browser {
     dir: tempfile::TempDir,
 }
 
-impl Browser {
-    pub fn start() -> Self {
+impl Reusable for Browser {
+    fn start() -> Self {
         let (chromium, driver) = PROGRAMS.trim().split_once('\n').unwrap();
         let port = free_port();
         let driver =
@@ -63,6 +63,23 @@ impl Browser {
         });
         let session = browser.post("session", json!({"capabilities": {"alwaysMatch": capabilities}}));
         browser.url += &format!("/session/{}", session["sessionId"].as_str().unwrap());
+        browser
+    }
+
+    fn reset(&mut self) -> bool {
+        self.visit("about:blank");
+        self.devtools("Page.resetNavigationHistory", json!({}));
+        // Reading empties the log.
+        self.complaints();
+        self.tabs() == 1
+    }
+}
+
+impl Browser {
+    /// One empty tab, for this test alone.
+    pub fn lease() -> Lease<Self> {
+        static POOL: Pool<Browser> = Pool::new();
+        let browser = POOL.lease();
         browser.emulate(1100, "light");
         browser
     }

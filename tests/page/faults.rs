@@ -81,7 +81,7 @@ fn a_diff_shows_what_is_gone_and_opens_on_the_largest_loss() {
     let kept = big("parent: root, capacity: 3w");
     let base = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&base, cpus(400, gpus) + &small + &kept).unwrap();
-    let browser = Browser::start();
+    let browser = Browser::lease();
     let compare = |new: String| {
         browser.open(
             &apportion(&["diff", "--base", base.path().to_str().unwrap(), "-f", "-", "-o", "html"], &new)

@@ -65,7 +65,7 @@ fn the_live_page_follows_an_edit_a_borrower_and_a_lost_connection() {
     let viewer = cluster.viewer("web", "");
     let port = free_port();
     let ui = Ui::start(&viewer, port);
-    let browser = Browser::start();
+    let browser = Browser::lease();
     browser.visit(&ui.url);
     browser.await_texts(&format!("{} .line", chart("root.web")), &["web 10"]);
     browser.await_words("#activity tbody tr", "main ResourceQuota Observe Observing");

@@ -14,15 +14,15 @@ mod support;
 
 use browser::{Browser, DOWN, ENTER, ESCAPE, RIGHT, TAB};
 use serde_json::json;
-use support::{apportion, equal, eventually, queue, repository, sub_cluster};
+use support::{Lease, apportion, equal, eventually, queue, repository, sub_cluster};
 
 const DIFF: [&str; 7] =
     ["diff", "--base", "examples/company", "-f", "-", "-f", "examples/company/cluster.yaml"];
 
-fn open(arguments: &[&str], stdin: &str) -> Browser {
+fn open(arguments: &[&str], stdin: &str) -> Lease<Browser> {
     let outcome = apportion(&[arguments, &["-o", "html"]].concat(), stdin);
     assert!(outcome.code < 2, "{}", outcome.stderr);
-    let browser = Browser::start();
+    let browser = Browser::lease();
     browser.open(&outcome.stdout);
     browser
 }

@@ -98,11 +98,11 @@ fn work_waits_for_a_missing_request_for_another_quota_or_not_for_quota() {
     site.submit("web", "paused", json!({"suspend": true, "template": {"spec": pod_spec(1)}}));
     site.await_answer("-n web job/paused", "NotQuota", &["is suspended"]);
 
-    site.apply(&quota("web/extra", "requests.memory: 3Gi"));
+    site.apply_with_kubectl(&quota("web/extra", "requests.memory: 3Gi"));
     site.await_status("/api/v1/namespaces/web/resourcequotas/extra", "/used/requests.memory", "2Gi");
     site.submit_job("web", "second", 1, 2);
     site.await_answer("-n web job/second", "OtherQuota", &["the ResourceQuota extra", "2Gi of its 3Gi"]);
-    site.apply(&quota("web/extra", "count/pods: 2"));
+    site.apply_with_kubectl(&quota("web/extra", "count/pods: 2"));
     site.await_status("/api/v1/namespaces/web/resourcequotas/extra", "/used/count~1pods", "2");
     site.submit_job("web", "third", 1, 1);
     site.await_answer("-n web job/third", "OtherQuota", &["extra, requested: count/pods=1"]);

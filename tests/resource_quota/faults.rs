@@ -49,7 +49,7 @@ fn a_quota_that_is_edited_or_deleted_is_restored_with_an_event() {
 #[test]
 fn a_write_that_a_policy_refuses_delays_no_other_and_is_tried_again() {
     let site = Site::start(40, &[("a", "a"), ("b", "b"), ("frozen", "frozen"), ("late", "none")]);
-    site.apply(
+    site.apply_with_kubectl(
         r#"
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -56,7 +56,7 @@ fn the_guide_takes_25_namespaces_from_hand_edited_quotas_to_shares_and_back() {
             quotas += &quota(&format!("{name}/compute"), &hard);
         }
     }
-    cluster.apply(&quotas);
+    cluster.apply_with_kubectl(&quotas);
     for (namespace, cpus) in [("search-prod", 4), ("app-0", 2), ("lab-0", 3)] {
         cluster.run_pod(namespace, cpus);
     }

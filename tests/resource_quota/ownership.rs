@@ -11,7 +11,7 @@ const FAST: &str = "interval: 1s";
 #[test]
 fn a_namespace_that_leaves_keeps_what_it_uses_until_prune_lifts_the_limit() {
     let site = Site::start(30, &[("stays", "stays"), ("created", "created"), ("adopted", "adopted")]);
-    site.apply(&quota("adopted/compute", "cpu: 7, pods: 9, services: 2"));
+    site.apply_with_kubectl(&quota("adopted/compute", "cpu: 7, pods: 9, services: 2"));
     let original = site.get(&quota_path("adopted", "compute"))["spec"].take();
     site.enforce(&format!("{FAST}, adopt: true"), &[("stays", "1w"), ("created", "1w"), ("adopted", "1w")]);
     site.await_limits(&[("stays", 10), ("created", 10), ("adopted", 10)]);
@@ -45,7 +45,7 @@ fn a_namespace_that_leaves_keeps_what_it_uses_until_prune_lifts_the_limit() {
 #[test]
 fn stopping_refuses_pods_and_an_adopted_count_comes_back() {
     let site = Site::start(10, &[("a", "a")]);
-    site.apply(&quota("a/compute", "requests.cpu: 7, pods: 9"));
+    site.apply_with_kubectl(&quota("a/compute", "requests.cpu: 7, pods: 9"));
     site.enforce("adopt: true", &[("a", "100%")]);
     site.await_limits(&[("a", 10)]);
     site.run_pod("a", 1);
@@ -66,7 +66,9 @@ fn stopping_refuses_pods_and_an_adopted_count_comes_back() {
 #[test]
 fn without_adopt_it_stands_beside_other_quotas_and_leaves_a_namesake_alone() {
     let site = Site::start(20, &[("a", "a"), ("b", "b")]);
-    site.apply(&(quota("a/compute", "requests.cpu: 3") + &quota("b/apportion", "requests.cpu: 4")));
+    site.apply_with_kubectl(
+        &(quota("a/compute", "requests.cpu: 3") + &quota("b/apportion", "requests.cpu: 4")),
+    );
     site.enforce("", &[("a", "50%"), ("b", "50%")]);
     site.await_limits(&[("a", 10)]);
     site.await_enforced("Conflict", "ResourceQuota b/apportion is in the way");

@@ -9,8 +9,8 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{
-    Api, Outcome, QUEUES, SUB_CLUSTERS, apportion, documents, eventually, http_client, queue_path,
-    repository, run, sub_cluster_path, tool,
+    Api, Outcome, QUEUES, SHORT_LIVED_GOGC, SUB_CLUSTERS, apportion, documents, eventually, http_client,
+    queue_path, repository, run, sub_cluster_path, tool,
 };
 
 pub struct Cluster {
@@ -30,7 +30,8 @@ impl Cluster {
     pub fn start() -> Self {
         let cluster = Self::start_bare();
         let crds = apportion(&["crds", "--kubernetes-version", &cluster.version()], "").ok();
-        cluster.kubectl(&["apply", "--server-side", "-f", "-"], &crds).ok();
+        // With validation, kubectl would have the server build its OpenAPI document first.
+        cluster.kubectl(&["apply", "--server-side", "--validate=false", "-f", "-"], &crds).ok();
         cluster.await_crds();
         cluster
     }
@@ -153,29 +154,25 @@ impl Cluster {
     pub fn kubectl(&self, arguments: &[&str], stdin: &str) -> Outcome {
         let mut command = Command::new(&self.kubectl);
         command.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.home.path().join("cache"));
-        // It ends before collecting garbage would pay.
-        command.env("GOGC", "off");
+        command.env("GOGC", SHORT_LIVED_GOGC);
         run(command.current_dir(repository("")).args(arguments), stdin)
     }
 
-    /// Starting kubectl costs more than most writes, so our own kinds go straight to the server. Other kinds stand for
-    /// what users already have, and get kubectl's annotation.
+    /// Applies Queues and SubClusters on the server's side, as starting kubectl costs more than most writes.
     #[track_caller]
     pub fn apply(&self, manifests: &str) {
-        let paths = documents(manifests).into_iter().filter(|object| !object.is_null()).map(|object| {
-            let name = object["metadata"]["name"].as_str()?;
-            match object["kind"].as_str()? {
-                "Queue" => Some((queue_path(name), object)),
-                "SubCluster" => Some((sub_cluster_path(name), object)),
-                _ => None,
-            }
-        });
-        match paths.collect::<Option<Vec<_>>>() {
-            Some(objects) => objects.iter().for_each(|(path, object)| self.apply_server_side(path, object)),
-            None => self.apply_with_kubectl(manifests),
+        for object in documents(manifests).iter().filter(|object| !object.is_null()) {
+            let name = object["metadata"]["name"].as_str().unwrap();
+            let path = match object["kind"].as_str().unwrap() {
+                "Queue" => queue_path(name),
+                "SubCluster" => sub_cluster_path(name),
+                kind => panic!("use apply_with_kubectl for a {kind}"),
+            };
+            self.apply_server_side(&path, object);
         }
     }
 
+    /// For any kind. The objects get kubectl's annotation, like those that users already have.
     #[track_caller]
     pub fn apply_with_kubectl(&self, manifests: &str) {
         // The patch is the same without the server's OpenAPI document, which takes most of kubectl's time to read.

@@ -8,6 +8,9 @@ use serde_json::Value;
 
 use super::repository;
 
+/// kubectl and Helm end before collecting garbage would pay.
+pub const SHORT_LIVED_GOGC: &str = "off";
+
 #[derive(Debug)]
 pub struct Outcome {
     pub code: i32,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Cluster, binary, repository, run, tool};
+use super::{Cluster, SHORT_LIVED_GOGC, binary, repository, run, tool};
 
 /// The code blocks of one language, from a heading up to the next.
 pub fn blocks(page: &str, heading: &str, language: &str) -> Vec<String> {
@@ -28,5 +28,6 @@ pub fn shell_with(programs: &[PathBuf], cluster: &Cluster, folder: &Path, script
     let mut command = Command::new("bash");
     command.env("PATH", format!("{folders}:{}", std::env::var("PATH").unwrap()));
     command.env("KUBECONFIG", cluster.kubeconfig()).env("HOME", cluster.dir()).current_dir(folder);
+    command.env("GOGC", SHORT_LIVED_GOGC);
     run(command.args(["-e", "-c", script]), "").ok()
 }
