@@ -92,6 +92,30 @@ fn a_share_is_handed_on_only_as_its_pods_end() {
 }
 
 #[test]
+fn a_team_above_its_budget_replaces_no_pod_in_any_of_its_namespaces() {
+    let site = Site::start(20, &[("a", "a"), ("b1", "b"), ("b2", "b")]);
+    site.enforce(FAST, &[("a", "20%"), ("b", "80%")]);
+    site.await_limits(&[("a", 4), ("b1", 8), ("b2", 8)]);
+    site.run_pod("b1", 4);
+    let pods = [2, 1, 1].map(|cpus| site.run_pod("b2", cpus));
+    site.await_use(8);
+    site.declare(&[("a", "80%"), ("b", "20%")]);
+    site.await_limits(&[("a", 12), ("b1", 2), ("b2", 2)]);
+
+    // What b2 then uses equals its limit, under which it could replace its Pods for as long as that of b1 runs.
+    site.delete(&pods[0]);
+    eventually("the limit of b2 is its proportion of the budget", || {
+        equal(millicores(&site.own_quota("b2")["status"]["hard"]), Some(1333))
+    });
+    site.delete(&pods[1]);
+    site.await_limits(&[("a", 15)]);
+    site.assert_refuses("b2", 1);
+    site.delete(&pods[2]);
+    site.await_limits(&[("a", 16), ("b1", 4), ("b2", 0)]);
+    site.await_enforced("InSync", "");
+}
+
+#[test]
 fn use_that_jitters_causes_no_writes_for_one_namespace_and_few_for_several() {
     let site = Site::start(60, &[&TRIO[..], &[("alone", "alone")]].concat());
     site.enforce(FAST, &[("shop", "50%"), ("alone", "50%")]);

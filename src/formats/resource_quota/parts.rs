@@ -27,6 +27,8 @@ struct Range {
 }
 
 /// Each gets what it uses, then what it was refused, then an equal part of the rest. The parts add up to the budget.
+/// Use above the budget is cut in proportion, and every part is then less than its use, so that no Pod is replaced.
+/// That can leave a unit for each namespace undivided.
 ///
 /// Every write makes Kubernetes count again, from a cache that lags admission. So limits that are good enough stay.
 pub fn divide(budget: u64, demands: &[Demand]) -> Vec<u64> {
@@ -61,9 +63,13 @@ pub fn divide(budget: u64, demands: &[Demand]) -> Vec<u64> {
 
 fn ranges(budget: u64, demands: &[Demand]) -> Vec<Range> {
     let used: Vec<u64> = demands.iter().map(|demand| demand.used).collect();
-    if saturating_sum(used.iter().copied()) >= budget {
-        let cut =
-            |(ideal, used): (u64, u64)| Range { ideal, least: 0, most: used.min(budget), giving_to: ideal };
+    let total = saturating_sum(used.iter().copied());
+    if total >= budget {
+        let cut = |(proportion, used): (u64, u64)| {
+            let most = if total > budget { used.saturating_sub(1).min(budget) } else { used };
+            let ideal = proportion.min(most);
+            Range { ideal, least: 0, most, giving_to: ideal }
+        };
         return split(budget, &used).into_iter().zip(used).map(cut).collect();
     }
     let needs = demands.iter().map(|demand| demand.used + demand.reserved);

@@ -22,6 +22,14 @@ fn use_above_the_budget_is_cut_in_proportion() {
 }
 
 #[test]
+fn above_the_budget_no_namespace_can_replace_a_pod() {
+    assert_eq!(divide(4000, &[demand(2000, 4000, 0), demand(2000, 2000, 0)]), [2667, 1333]);
+    // In whole GPUs, the second namespace's proportion rounds up to all that it uses.
+    assert_eq!(divide(4, &[demand(4, 4, 0), demand(4, 1, 0)]), [3, 0]);
+    assert_eq!(divide(4, &[demand(3, 3, 0), demand(0, 1, 0)]), [3, 1]);
+}
+
+#[test]
 fn parts_add_up_to_the_budget_cover_use_and_then_stay() {
     let mut random = fastrand::Rng::with_seed(16);
     for case in 0..20_000 {
@@ -34,8 +42,15 @@ fn parts_add_up_to_the_budget_cover_use_and_then_stay() {
         };
         let mut demands = Vec::from_iter((0..count).map(demand));
         let parts = divide(budget, &demands);
-        assert_eq!(parts.iter().sum::<u64>(), budget, "case {case}: {demands:?}");
+        let total: u64 = parts.iter().sum();
         let used: u64 = demands.iter().map(|demand| demand.used).sum();
+        if used <= budget {
+            assert_eq!(total, budget, "case {case}: {demands:?}");
+        } else {
+            assert!(total <= budget && budget - total < count as u64, "case {case}: {demands:?}");
+            let admits_nothing = |(part, demand): (&u64, &Demand)| *part < demand.used.max(1);
+            assert!(parts.iter().zip(&demands).all(admits_nothing), "case {case}: {demands:?}");
+        }
         let held: u64 = parts.iter().zip(&demands).map(|(part, demand)| demand.used.max(*part)).sum();
         assert_eq!(held, budget.max(used), "case {case}: {demands:?}");
         demands.iter_mut().zip(&parts).for_each(|(demand, part)| demand.limit = Some(*part));
