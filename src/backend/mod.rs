@@ -150,10 +150,11 @@ impl From<anyhow::Error> for PollError {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
     Finished,
-    /// It gave way to something newer, and says nothing of the writes that it did not reach.
-    Hurried,
-    /// The scheduler runs, but is slow to take in the writes so far. Waiting on would hold up edits and polls.
-    CatchingUp,
+    /// It gave way to something newer, or the scheduler is slow to take in the writes so far.
+    EndedEarly {
+        /// Whether it got beyond the step at which an earlier rollout failed. If not, that failure still stands.
+        is_past_failure: bool,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -143,6 +143,7 @@ spec: {policyName: slow, validationActions: [Deny]}
     // What only takes away need not wait for Kueue.
     tenant.queues(&[("a", "root", "state: Stopped")]);
     eventually("a is stopped", || equal(&tenant.cluster_queue("a")["spec"]["stopPolicy"], "Hold"));
+    tenant.await_words("Refused", "Kueue has not taken in the last change");
     assert_eq!(tenant.cluster_queue("new")["code"], 404);
     label("b", Value::Null);
     tenant.await_quota("new", "4");

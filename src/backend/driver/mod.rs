@@ -286,8 +286,8 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
         // One that ended early may have completed no change, which is no sign that it had no effect.
         match write.outcome {
             Outcome::Finished => self.retry.read_back(written, remaining, write.undoes_drift, Instant::now()),
-            Outcome::Hurried => {}
-            Outcome::CatchingUp => self.retry.progressed(),
+            Outcome::EndedEarly { is_past_failure: true } => self.retry.progressed(),
+            Outcome::EndedEarly { is_past_failure: false } => {}
         }
     }
 
@@ -324,7 +324,7 @@ impl<S: CapacitySource, E: Enforcer<S::Connection>> Driver<S, E> {
             outcome = self.enforcer.apply(&scheduler.connection, rollout, &self.channels.leadership, &hurry) => outcome,
             never = growth => never,
         };
-        if hurry.is_cancelled() || outcome == Ok(Outcome::CatchingUp) {
+        if hurry.is_cancelled() || matches!(outcome, Ok(Outcome::EndedEarly { .. })) {
             self.polls.repeat_for_write();
         }
         self.metrics.record(&self.name, Operation::Write, started.elapsed());

@@ -474,9 +474,9 @@ async fn a_rollout_that_fails_halfway_shows_its_error_and_goes_on_within_seconds
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_failure_outlasts_a_hurried_rollout_but_not_a_scheduler_that_catches_up() {
-    for (end, state) in
-        [(Outcome::Hurried, EnforcementState::Refused), (Outcome::CatchingUp, EnforcementState::Progressing)]
+async fn a_failure_stands_until_a_rollout_gets_past_it() {
+    for (is_past_failure, state) in
+        [(false, EnforcementState::Refused), (true, EnforcementState::Progressing)]
     {
         let mut bench = Bench::start().await;
         *bench.scheduler() = Scheduler {
@@ -489,7 +489,7 @@ async fn a_failure_outlasts_a_hurried_rollout_but_not_a_scheduler_that_catches_u
         bench.run(60).await;
         assert_eq!(bench.state(), EnforcementState::Refused);
         let failed_writes = bench.writes();
-        bench.scheduler().early_end = Some(end);
+        bench.scheduler().early_end = Some(Outcome::EndedEarly { is_past_failure });
         bench.run(30).await;
         assert!(bench.writes() > failed_writes);
         assert_eq!(bench.state(), state);
@@ -501,23 +501,21 @@ async fn a_failure_outlasts_a_hurried_rollout_but_not_a_scheduler_that_catches_u
 
 #[tokio::test(start_paused = true)]
 async fn the_event_of_a_rollout_that_ends_early_names_only_what_was_written() {
-    for end in [Outcome::Hurried, Outcome::CatchingUp] {
-        let mut bench = Bench::start().await;
-        *bench.scheduler() = Scheduler {
-            value: 1,
-            write_latency: SECOND,
-            has_late_change: true,
-            early_end: Some(end),
-            ..Scheduler::default()
-        };
-        bench.add_queue();
-        bench.run(30).await;
-        assert_eq!(bench.state(), EnforcementState::Progressing);
-        assert_eq!(bench.applied, ["set it"]);
-        bench.scheduler().early_end = None;
-        bench.run(5).await;
-        assert_eq!(bench.applied, ["set it", "set the rest"]);
-    }
+    let mut bench = Bench::start().await;
+    *bench.scheduler() = Scheduler {
+        value: 1,
+        write_latency: SECOND,
+        has_late_change: true,
+        early_end: Some(Outcome::EndedEarly { is_past_failure: true }),
+        ..Scheduler::default()
+    };
+    bench.add_queue();
+    bench.run(30).await;
+    assert_eq!(bench.state(), EnforcementState::Progressing);
+    assert_eq!(bench.applied, ["set it"]);
+    bench.scheduler().early_end = None;
+    bench.run(5).await;
+    assert_eq!(bench.applied, ["set it", "set the rest"]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use futures::StreamExt;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::acknowledgements::Overdue;
 use crate::backend::kubernetes::request::{self, RequestError};
 use crate::backend::kubernetes::{Connection, Mirror};
 use crate::backend::{Leadership, PollError};
@@ -39,11 +40,11 @@ pub struct Mirrors {
     namespaces: Mirror<Namespace>,
     /// When a Cohort was last written, by this process or perhaps by the one before.
     cohort_written_at: Instant,
-    /// The ClusterQueues that Kueue had not acknowledged at the last look. One that leaves shows that Kueue runs.
-    awaited: HashSet<String>,
+    pub overdue: Overdue,
 }
 
 /// How far Kueue has got with the writes so far.
+#[derive(PartialEq)]
 pub enum Progress {
     CaughtUp,
     /// It has acknowledged some of them. A large tree can take minutes.
@@ -71,7 +72,7 @@ impl Mirrors {
             default_requests: Mirror::default_requests(connection),
             namespaces: Mirror::namespaces(connection),
             cohort_written_at: Instant::now(),
-            awaited: HashSet::default(),
+            overdue: Overdue::default(),
         })
     }
 
@@ -96,18 +97,16 @@ impl Mirrors {
 
     /// Kueue watches each kind by itself, so it may see a later write before an earlier one.
     pub async fn await_kueue(&mut self, owner: &Owner) -> Result<Progress, RequestError> {
-        let before = self.cluster_queues.current().unwrap_or_default();
-        self.awaited.extend(unacknowledged(&before, owner).cloned());
-        drop(before);
+        let before =
+            unacknowledged(&self.cluster_queues.current().unwrap_or_default(), owner).cloned().collect();
         let Err(error) = self.cluster_queues.when(|queues| has_caught_up(queues, owner)).await else {
-            self.awaited.clear();
+            self.overdue.clear();
             self.await_cohorts().await;
             return Ok(Progress::CaughtUp);
         };
         let queues =
             self.cluster_queues.current().ok_or_else(|| RequestError::unanswered(error.to_string()))?;
-        let earlier = std::mem::replace(&mut self.awaited, unacknowledged(&queues, owner).cloned().collect());
-        if earlier.is_subset(&self.awaited) {
+        if !self.overdue.has_shrunk(before, unacknowledged(&queues, owner).cloned().collect()) {
             let cause =
                 "Kueue has not taken in the last change to a ClusterQueue; check that its manager runs";
             return Err(RequestError::unanswered(cause.to_owned()));

@@ -1,5 +1,6 @@
 //! The enforcer for Kueue: it watches Kueue's objects, and sends a rollout's waves.
 
+mod acknowledgements;
 mod mirrors;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -16,7 +17,8 @@ use super::{ApplyError, ApplyErrorKind, Leadership, Outcome, PollError};
 use crate::api::Load;
 use crate::engine::SubClusterView;
 use crate::formats::Diff;
-use crate::formats::kueue::{self, Kind, Refusals, Rollout, State};
+use crate::formats::kubernetes::Write;
+use crate::formats::kueue::{self, Kind, Refusals, Rollout, State, Wave};
 
 /// Refused writes are tried again as dry runs this often, so that they go ahead once the cause has gone.
 const RECHECK: Duration = Duration::from_secs(30);
@@ -28,6 +30,24 @@ pub struct Enforcer {
     mirrors: Option<Mirrors>,
     refusals: SharedRefusals,
     rechecked_at: Option<Instant>,
+    /// Where the last failure was, until a rollout gets past that or does without it.
+    failed_step: Option<Step>,
+}
+
+#[derive(PartialEq)]
+enum Step {
+    Barrier,
+    Write(Kind, String),
+}
+
+impl Step {
+    fn is_write(&self, write: &Write<Kind>) -> bool {
+        matches!(self, Self::Write(kind, key) if *kind == write.kind && *key == write.key)
+    }
+
+    fn is_in(&self, wave: &Wave) -> bool {
+        *self == Self::Barrier && wave.follows_barrier || wave.writes.iter().any(|write| self.is_write(write))
+    }
 }
 
 /// A comparison shows which refusals no longer stand, and it may be followed by no rollout.
@@ -95,12 +115,15 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
     ) -> Result<Outcome, ApplyError> {
         let mirrors = Mirrors::of(&mut self.mirrors, connection);
         let mut has_progressed = false;
+        let mut has_ended_early = false;
         // `None` once anything but a LocalQueue has failed.
         let mut paths = Some(Vec::new());
         let mut failure: Option<RequestError> = None;
         let mut bases = rollout.bases();
         let changes_only_figures = rollout.changes_only_figures();
-        for wave in rollout.waves() {
+        let waves = rollout.waves();
+        self.failed_step.take_if(|step| !waves.iter().any(|wave| step.is_in(wave)));
+        for wave in waves {
             if failure.is_some() && wave.writes.iter().any(|write| write.kind != Kind::LocalQueue) {
                 break;
             }
@@ -111,9 +134,16 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                 }
             } else if wave.follows_barrier {
                 match mirrors.await_kueue(&rollout.owner).await {
-                    Ok(Progress::CaughtUp) => {}
-                    Ok(Progress::CatchingUp) => return Ok(Outcome::CatchingUp),
+                    Ok(progress) => {
+                        self.failed_step.take_if(|step| *step == Step::Barrier);
+                        // Waiting on would hold up edits and polls. The next rollout goes on from here.
+                        if progress == Progress::CatchingUp {
+                            has_ended_early = true;
+                            break;
+                        }
+                    }
                     Err(error) => {
+                        self.failed_step = Some(Step::Barrier);
                         failure = Some(error);
                         paths = None;
                         break;
@@ -124,6 +154,7 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
             let is_cut_short = outcomes.len() < wave.writes.len();
             for (write, outcome) in outcomes {
                 let Err(error) = outcome else {
+                    self.failed_step.take_if(|step| step.is_write(write));
                     has_progressed = true;
                     continue;
                 };
@@ -140,14 +171,21 @@ impl super::Enforcer<Arc<Connection>> for Enforcer {
                 }
                 if failure.as_ref().is_none_or(|first| first.is_invalid() && !error.is_invalid()) {
                     let cause = format!("cannot write {} {}: {error}", write.kind, write.key);
+                    self.failed_step = Some(Step::Write(write.kind, write.key.clone()));
                     failure = Some(RequestError { cause, ..error });
                 }
             }
             if is_cut_short && failure.is_none() {
-                return Ok(Outcome::Hurried);
+                has_ended_early = true;
+                break;
             }
         }
         let Some(error) = failure else {
+            if has_ended_early {
+                return Ok(Outcome::EndedEarly { is_past_failure: self.failed_step.is_none() });
+            }
+            self.failed_step = None;
+            mirrors.overdue.clear();
             if !changes_only_figures {
                 hurry.run_until_cancelled(mirrors.glance(&rollout.owner)).await;
             }

@@ -57,7 +57,7 @@ pub use quota_object::QuotaObject;
 pub use refusals::Refusals;
 use refusals::{Attempt, ObjectId, Refusable};
 use rollout::Changes;
-pub use rollout::Rollout;
+pub use rollout::{Rollout, Wave};
 use scope::Scope;
 pub use state::State;
 pub use workload::Waiting;
