@@ -21,8 +21,9 @@ pub fn crds() -> [Value; 2] {
 
 /// The schemas of [`crds`] by kind, without their descriptions and status. `make generate` writes the file, as deriving
 /// them would take most of the time of a command on a small tree.
+#[expect(clippy::expect_used, reason = "it is no input, and a build without it would accept every object")]
 pub fn validation_schemas() -> BTreeMap<String, Value> {
-    serde_json::from_str(include_str!("validation_schemas.json")).unwrap_or_default()
+    serde_json::from_str(include_str!("validation_schemas.json")).expect("run `make generate`")
 }
 
 fn finish(mut crd: Value, adjust: impl FnOnce(&mut Value)) -> Value {

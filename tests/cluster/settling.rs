@@ -41,7 +41,12 @@ fn the_company_tree_settles_to_its_plan_in_any_order() {
     let _controller = Controller::start(&cluster);
     let mut documents = example("examples/company");
     fastrand::Rng::with_seed(7).shuffle(&mut documents);
-    documents.iter().for_each(|document| cluster.apply_with_kubectl(document));
+    for document in &documents {
+        match document.contains("kind: Namespace") {
+            true => cluster.apply_with_kubectl(document),
+            false => cluster.apply(document),
+        }
+    }
     let plan = apportion(&["plan", "-f", "examples/company", "-o", "json"], "").json();
     cluster.await_statuses(|| plan.clone());
     let from_cluster =

@@ -27,7 +27,7 @@ struct Range {
 }
 
 /// Each gets what it uses, then what it was refused, then an equal part of the rest. The parts add up to the budget.
-/// Use above the budget is cut in proportion, and every part is then less than its use, so that no Pod is replaced.
+/// Use above the budget is cut in proportion, and every part is then less than its use, so that use must fall.
 /// That can leave a unit for each namespace undivided.
 ///
 /// Every write makes Kubernetes count again, from a cache that lags admission. So limits that are good enough stay.
