@@ -107,3 +107,22 @@ fn work_waits_for_a_missing_request_for_another_quota_or_not_for_quota() {
     site.submit_job("web", "third", 1, 1);
     site.await_answer("-n web job/third", "OtherQuota", &["extra, requested: count/pods=1"]);
 }
+
+#[test]
+fn a_budget_that_is_used_up_comes_before_one_that_is_only_in_another_namespace() {
+    let site = Site::start(8, &[("dev", "shop"), ("prod", "shop")]);
+    site.enforce("interval: 1s", &[("shop", "100%")]);
+    site.await_limits(&[("dev", 4), ("prod", 4)]);
+    let pod = |cpus: &str, memory: &str| {
+        let mut spec = pod_spec(1);
+        spec["containers"][0]["resources"]["requests"] = json!({"cpu": cpus, "memory": memory});
+        json!({"template": {"spec": spec}})
+    };
+    site.submit("dev", "cache", pod("100m", "15Gi"));
+    site.submit("prod", "cache", pod("100m", "15Gi"));
+    site.await_status(&queue_path("shop"), "/partitions/default/load/used/memory", "30Gi");
+
+    // Its CPUs are above the namespace's limit and fit into the budget. Its memory fits into neither.
+    site.submit("prod", "large", pod("6", "3Gi"));
+    site.await_answer("-n prod job/large", "Guarantee", &["waits for 3Gi", "30Gi of that 32Gi is in use"]);
+}

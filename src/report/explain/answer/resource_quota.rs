@@ -14,6 +14,9 @@ use crate::report::explain::settings::Settings;
 use crate::report::surroundings::Surroundings;
 use crate::units::{ResourceName, saturating_sum};
 
+const AWAIT_THE_EVENT: &str = "Wait for its next FailedCreate Event, from which apportion learns of the Pod. After many \
+                               rejections, Kubernetes sends only one every 5 minutes.";
+
 fn is_max(view: SubClusterView<'_>) -> bool {
     matches!(view.scheduler(), Some(Scheduler::ResourceQuota(HardLimit::Max)))
 }
@@ -132,7 +135,10 @@ pub fn of_leaf(request: &Request<'_>, who: &str) -> Option<Answer> {
 pub fn of_work(work: &Work<'_>, surroundings: &Surroundings<'_>) -> Option<Answer> {
     let pod = PodResources::deserialize(work.pod_spec()).ok()?;
     let refusals = refusals(&surroundings.quotas, work.namespace(), &pod);
-    let (first, others) = refusals.split_first()?;
+    let answers = refusals.iter().map(|refusal| of_refusal(work, refusal, surroundings));
+    // A limit rises only for a Pod that fits in every resource, so any other cause comes first.
+    let (position, mut answer) =
+        answers.enumerate().min_by_key(|(_, answer)| answer.cause == Cause::Queued)?;
     let also = |Refusal { quota, resource, request, used, limit, .. }: &Refusal| match request {
         None => format!("The ResourceQuota {quota} also needs a request for {resource}."),
         Some(request) => format!(
@@ -142,8 +148,8 @@ pub fn of_work(work: &Work<'_>, surroundings: &Surroundings<'_>) -> Option<Answe
             resource.unit().rounded(*used)
         ),
     };
-    let mut answer = of_refusal(work, first, surroundings);
-    answer.notes.extend(others.iter().map(also));
+    let others = refusals.iter().enumerate().filter(|(other, _)| *other != position);
+    answer.notes.extend(others.map(|(_, refusal)| also(refusal)));
     Some(answer)
 }
 
@@ -230,8 +236,13 @@ fn by_the_tree(
             (most > 0).then(|| format!("Ask for at most {} in one Pod.", amount_of(&refusal.resource, most)));
         return Some(Answer::new(Cause::NeverFits, summary).remedy(smaller).remedy(budget.raise()));
     }
-    let sharing =
-        (namespaces > 1).then(|| format!("{quota}. {namespaces} namespaces share {}.", budget.name()));
+    let is_shared = namespaces > 1;
+    let sharing = is_shared.then(|| {
+        format!(
+            "{quota}. {namespaces} namespaces share {}, and their total is from the last poll.",
+            budget.name()
+        )
+    });
     let answer = budget.used_up(who).or_else(|| budget.held_by_others(who)).unwrap_or_else(|| {
         let summary = format!(
             "{}. {quota}, but {} has room, so apportion is about to raise it.",
@@ -239,7 +250,9 @@ fn by_the_tree(
             budget.name()
         );
         let remedy = format!("If this lasts, see: kubectl describe asc {}", view.sub_cluster().name());
-        Answer::new(Cause::Queued, summary).remedy(remedy)
+        Answer::new(Cause::Queued, summary)
+            .remedy(is_shared.then(|| AWAIT_THE_EVENT.to_owned()))
+            .remedy(remedy)
     });
     Some(if answer.cause == Cause::Queued { answer } else { answer.note(sharing) })
 }
