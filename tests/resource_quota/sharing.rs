@@ -91,14 +91,14 @@ fn a_share_is_handed_on_only_as_its_pods_end() {
     site.await_enforced("InSync", "");
 }
 
+/// With a long interval, so nothing here waits for a poll.
 #[test]
 fn a_team_above_its_budget_replaces_no_pod_in_any_of_its_namespaces() {
     let site = Site::start(20, &[("a", "a"), ("b1", "b"), ("b2", "b")]);
-    site.enforce(FAST, &[("a", "20%"), ("b", "80%")]);
+    site.enforce("interval: 10m", &[("a", "20%"), ("b", "80%")]);
     site.await_limits(&[("a", 4), ("b1", 8), ("b2", 8)]);
     site.run_pod("b1", 4);
     let pods = [2, 1, 1].map(|cpus| site.run_pod("b2", cpus));
-    site.await_use(8);
     site.declare(&[("a", "80%"), ("b", "20%")]);
     site.await_limits(&[("a", 12), ("b1", 2), ("b2", 2)]);
 

@@ -78,20 +78,24 @@ impl State {
     }
 
     /// Whether something has happened since an earlier state that should not wait for the next poll. Use changes all the
-    /// time, so that counts only where it may stall a namespace that shares a budget.
+    /// time, so that counts only in a namespace that shares a budget: where it may stall, or where its limit must follow
+    /// its use down.
     pub fn is_urgent_since(&self, earlier: &Self, shared: &BTreeSet<String>) -> bool {
         let is_edited =
             |then: &LiveQuota, now: &LiveQuota| then.owner != now.owner || then.fields != now.fields;
-        let is_filling = |then: &LiveQuota, now: &LiveQuota| {
-            shared.contains(now.namespace()) && then.status.used != now.status.used && is_nearly_full(now)
+        let needs_new_limit = |then: &LiveQuota, now: &LiveQuota| {
+            shared.contains(now.namespace())
+                && then.status.used != now.status.used
+                && (is_nearly_full(now) || is_above_its_limit(then))
         };
         let mut quotas = changed(&earlier.quotas, &self.quotas);
         let mut namespaces = changed(&earlier.namespaces, &self.namespaces);
         let mut refusals = changed(&earlier.failed_creates, &self.failed_creates);
         self.quotas.len() != earlier.quotas.len()
             || self.namespaces.len() != earlier.namespaces.len()
-            || quotas
-                .any(|(_, then, now)| then.is_none_or(|then| is_edited(then, now) || is_filling(then, now)))
+            || quotas.any(|(_, then, now)| {
+                then.is_none_or(|then| is_edited(then, now) || needs_new_limit(then, now))
+            })
             || namespaces.any(|(_, then, now)| then != Some(now))
             || refusals.any(|(key, ..)| split_key(key).0.is_some_and(|namespace| shared.contains(namespace)))
             || self.is_acknowledged() && !earlier.is_acknowledged()
@@ -103,10 +107,19 @@ impl State {
 }
 
 fn is_nearly_full(live: &LiveQuota) -> bool {
-    live.fields.record.keys.keys().filter_map(|key| super::keys::resource(key)).any(|resource| {
+    used_and_limits(live).any(|(used, limit)| used > 0 && used * 100 >= limit * NEARLY_FULL_PERCENT)
+}
+
+fn is_above_its_limit(live: &LiveQuota) -> bool {
+    used_and_limits(live).any(|(used, limit)| used > limit)
+}
+
+/// For each resource that apportion limits.
+fn used_and_limits(live: &LiveQuota) -> impl Iterator<Item = (u128, u128)> {
+    live.fields.record.keys.keys().filter_map(|key| super::keys::resource(key)).map(|resource| {
         let used = u128::from(live.used(&resource).unwrap_or(0));
         let limit = u128::from(live.fields.hard.limit(&resource).unwrap_or(0));
-        used > 0 && used * 100 >= limit * NEARLY_FULL_PERCENT
+        (used, limit)
     })
 }
 
