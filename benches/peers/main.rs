@@ -29,7 +29,7 @@ use measure::{COMPARISON, Start, compare, heading, median};
 const SMALL: usize = 1_111;
 const MEDIUM: usize = 5_556;
 const LARGE: usize = 11_111;
-/// At the small size, each contestant starts this many times, in turn.
+/// Each contestant starts this many times, in turn.
 const ROUNDS: usize = 3;
 
 fn main() {
@@ -81,8 +81,10 @@ fn cold_starts() {
     compare("its peak memory, MiB", ours.peak_mib, "Kueue", theirs.peak_mib, 4.0);
 
     heading("A cold start at 11,111 queues", &COMPARISON);
-    let (ours, floor) = cluster::cold_start(LARGE);
-    compare("cold start, s", ours.seconds, "a bare client", floor, 1.0 / 1.2);
+    let (our_starts, floors): (Vec<Start>, Vec<f64>) =
+        (0..ROUNDS).map(|_| cluster::cold_start(LARGE)).unzip();
+    let ours = Start::median(&our_starts);
+    compare("cold start, s", ours.seconds, "a bare client", median(floors), 1.0 / 1.2);
     compare("its peak memory, MiB", ours.peak_mib, "the budget", 150.0, 1.0);
 }
 
