@@ -122,7 +122,7 @@ fn use_that_jitters_causes_no_writes_for_one_namespace_and_few_for_several() {
     site.await_enforced("InSync", "");
     let lasting = [("alone", 26), ("prod", 8), ("dev", 3)];
     lasting.iter().for_each(|(namespace, cpus)| _ = site.run_pod(namespace, *cpus));
-    site.await_use(37);
+    site.await_poll();
     site.await_enforced("InSync", "");
 
     let before = site.writes();
@@ -130,7 +130,7 @@ fn use_that_jitters_causes_no_writes_for_one_namespace_and_few_for_several() {
     for _ in 0..8 {
         let sizes = ["alone", "prod", "dev", "staging"].map(|namespace| (namespace, random.u64(1..=3)));
         let pods = sizes.map(|(namespace, cpus)| site.run_pod(namespace, cpus));
-        site.await_use(37 + sizes.iter().map(|(_, cpus)| cpus).sum::<u64>());
+        site.await_poll();
         pods.iter().for_each(|pod| site.delete(pod));
         site.await_use(37);
     }

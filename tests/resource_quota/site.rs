@@ -5,6 +5,7 @@ use std::ops::Deref;
 use serde_json::{Value, json};
 
 use crate::proxy::Proxy;
+use crate::support::quota::{QUOTAS, millicores};
 use crate::support::{
     Cluster, Controller, LeasedCluster, equal, eventually, queue, sub_cluster, sub_cluster_path,
 };
@@ -61,10 +62,26 @@ impl Site {
         self.proxy.faults().attempts.len()
     }
 
-    /// Waits until a poll has seen this use, and has been compared with the tree.
+    /// Waits until a poll has seen this use.
     #[track_caller]
     pub fn await_use(&self, cpus: u64) {
-        self.await_status(&sub_cluster_path("main"), "/partitions/default/used/cpu", cpus.to_string());
+        eventually("a poll has seen the use", || equal(self.polled_millicores(), cpus * 1000));
+    }
+
+    /// Waits until a poll has seen what the quotas count. After an edit of a quota, Kubernetes may miss a new Pod.
+    #[track_caller]
+    pub fn await_poll(&self) {
+        eventually("a poll has seen what the quotas count", || {
+            let quotas = self.list(QUOTAS);
+            let counted: u64 = quotas.iter().filter_map(|quota| millicores(&quota["status"]["used"])).sum();
+            equal(self.polled_millicores(), counted)
+        });
+    }
+
+    /// The metric is exact, where status may stay 5% off.
+    fn polled_millicores(&self) -> u64 {
+        let series = r#"apportion_queue_used{root="root",queue="root",path="root",partition="default",resource="cpu"}"#;
+        (self.controller.metric(series).unwrap_or(0.0) * 1000.0).round() as u64
     }
 
     #[track_caller]
